@@ -1,0 +1,154 @@
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use crate::descent::{Descent, DescentOptions};
+use crate::error::{require, require_count};
+use crate::named::named_enum;
+use crate::shape::Kind;
+use crate::{Control, Error, Length, Result, limits};
+
+named_enum! {
+    /// How a fit is found.
+    pub enum Method {
+        /// Adam from PCA seeds, then polish and proof
+        Adam = "adam",
+        /// Along the principal axes of the distinct vertices
+        Pca = "pca",
+        /// Along the principal axes of the convex hull's surface
+        PcaHull = "pca-hull",
+        /// A PCA capsule with the mean radius: follows the surface, does not enclose
+        PcaMean = "pca-mean",
+        /// The exact smallest sphere
+        Welzl = "welzl",
+        /// Convex decomposition
+        #[cfg_attr(feature = "cli", value(hide = true))]
+        Decompose = "decompose",
+    }
+}
+
+impl Method {
+    pub(crate) fn makes(self, kind: Kind) -> bool {
+        match self {
+            Self::Adam => kind != Kind::Hull,
+            Self::Pca | Self::PcaHull => Kind::PRIMITIVES.contains(&kind),
+            Self::PcaMean => kind == Kind::Capsule,
+            Self::Welzl => kind == Kind::Sphere,
+            Self::Decompose => false,
+        }
+    }
+}
+
+/// What to fit, and how hard to try.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::Args), command(next_help_heading = "Fit", about = None))]
+#[serde(default)]
+pub struct FitOptions {
+    /// The kinds of shape, with one fit for each: sphere, cylinder, capsule, box, a comma list or all;
+    /// `mixed` lets a cover choose shape by shape
+    #[cfg_attr(feature = "cli", arg(long, value_name = "KINDS", default_value = "all", value_parser = Kind::parse_list))]
+    // The full path keeps clap from treating this as a repeated flag.
+    pub shape: std::vec::Vec<Kind>,
+    /// The methods, as a comma list; each fits the kinds that it can
+    #[cfg_attr(feature = "cli", arg(long, value_delimiter = ',', ignore_case = true, default_values_t = Self::default().method))]
+    pub method: Vec<Method>,
+    /// Give Adam's own answer, sized to enclose: no polish, no proof
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub no_refine: bool,
+    /// Stop when volume ≤ (1 + gap) × the proven lower bound; as 1% or 0.01
+    #[cfg_attr(feature = "cli", arg(long, value_parser = parse_share, default_value_t = Self::default().gap))]
+    #[serde(deserialize_with = "deserialize_share")]
+    pub gap: f64,
+    /// End a proof after this many cells, with the gap it has reached
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N", default_value_t = Self::default().max_cells))]
+    pub max_cells: usize,
+    /// Grow every shape by this length, as 0.005 or 2%
+    #[cfg_attr(feature = "cli", arg(long, value_name = "T", default_value_t = Self::default().margin))]
+    pub margin: Length,
+    /// Thin crowded vertices to this spacing before taking their covariance
+    #[cfg_attr(feature = "cli", arg(long, value_name = "T"))]
+    pub min_spacing: Option<Length>,
+    /// Keep every step of every start in the report
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub trace: bool,
+    #[cfg_attr(feature = "cli", command(flatten))]
+    #[serde(flatten)]
+    pub descent: DescentOptions,
+}
+
+impl Default for FitOptions {
+    fn default() -> Self {
+        Self {
+            shape: Kind::PRIMITIVES.into(),
+            method: vec![Method::Adam],
+            no_refine: false,
+            gap: 0.01,
+            max_cells: 1_000_000,
+            margin: Length::Units(0.0),
+            min_spacing: None,
+            trace: false,
+            descent: DescentOptions::default(),
+        }
+    }
+}
+
+impl FitOptions {
+    /// The defaults, for one kind of shape.
+    pub fn of(kind: Kind) -> Self {
+        Self { shape: vec![kind], ..Self::default() }
+    }
+
+    /// Refuses options that are out of range or contradict each other, and a backend that cannot run.
+    pub fn check(&self) -> Result<()> {
+        require((1e-9..=100.0).contains(&self.gap), "gap", self.gap, "a share of at least 1e-9, such as 1%")?;
+        require_count("max-cells", self.max_cells, limits::CELLS)?;
+        self.margin.check("margin", true)?;
+        self.min_spacing.map_or(Ok(()), |spacing| spacing.check("min-spacing", false))?;
+        let kinds = self.shape.iter().join(",");
+        require(!self.shape.contains(&Kind::Hull), "shape", &kinds, "primitives; `decompose` makes hulls")?;
+        require(!self.shape.contains(&Kind::Mixed), "shape", &kinds, "a count or a tolerance with `mixed`")?;
+        require(!self.method.is_empty(), "method", "empty", "at least one")?;
+        for method in &self.method {
+            let applies = self.shape.iter().any(|&kind| method.makes(kind));
+            require(applies, "method", method, format_args!("one that can fit a {kinds}"))?;
+        }
+        let traced = self.descent.starts.saturating_mul(self.descent.steps);
+        let expected = format_args!("at most {} in a trace or a chart", limits::TRACED_STEPS);
+        require(!self.trace || traced <= limits::TRACED_STEPS, "starts × steps", traced, expected)?;
+        Descent::new(&self.descent).map(drop)
+    }
+
+    pub(crate) fn kinds(&self) -> Vec<Kind> {
+        self.shape.iter().copied().unique().collect()
+    }
+
+    pub(crate) fn methods(&self) -> Vec<Method> {
+        self.method.iter().copied().unique().collect()
+    }
+
+    pub(crate) fn descent(&self, control: &Control) -> Result<Descent> {
+        let mut descent = Descent::new(&self.descent)?;
+        (descent.trace, descent.control) = (self.trace, control.clone());
+        Ok(descent)
+    }
+}
+
+impl Kind {
+    /// Reads a comma list of names in any letter case. `all` stands for the four primitives.
+    pub fn parse_list(text: &str) -> Result<Vec<Self>> {
+        let parse = |name: &str| match name.trim().to_lowercase().as_str() {
+            "all" => Ok(Self::PRIMITIVES.to_vec()),
+            name => (serde_json::from_value(name.into()).map(|kind| vec![kind]))
+                .map_err(|_| Error::option("shape", name, "sphere, cylinder, capsule, box, mixed or all")),
+        };
+        text.split(',').map(parse).flatten_ok().collect()
+    }
+}
+
+#[cfg(feature = "cli")]
+fn parse_share(text: &str) -> Result<f64> {
+    Ok(text.parse::<Length>()?.on(1.0))
+}
+
+fn deserialize_share<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {
+    Ok(Length::deserialize(deserializer)?.on(1.0))
+}

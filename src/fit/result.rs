@@ -1,0 +1,149 @@
+//! What a fit returns.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Method;
+use crate::named::named_enum;
+use crate::shape::{Kind, Shape};
+
+/// The shapes that one method found for one part, in the part's frame and the file's units.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Fit {
+    pub kind: Kind,
+    pub method: Method,
+    pub shapes: Vec<Shape>,
+    /// Of the union of the shapes.
+    pub volume: f64,
+    /// No shape of this kind that encloses the part has less volume.
+    pub lower_bound: Option<f64>,
+    pub encloses: bool,
+    pub seconds: f64,
+    /// The enclosing volume after each stage, in order.
+    #[serde(default)]
+    pub stages: Vec<Stage>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub proof: Option<Proof>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trace: Option<Trace>,
+}
+
+/// Where a fit stood after one stage.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Stage {
+    pub name: String,
+    pub volume: f64,
+    /// Spent in this stage alone.
+    pub seconds: f64,
+}
+
+impl Stage {
+    pub(crate) fn new(name: &str, volume: f64, seconds: f64) -> Self {
+        Self { name: name.into(), volume, seconds }
+    }
+}
+
+named_enum! {
+    /// Why a proof ended.
+    pub enum Stop {
+        /// The gap that was asked for is proven.
+        Gap = "gap",
+        /// The cells ran out first.
+        Budget = "budget",
+        /// The part has no thickness: the least volume is zero, and area or length was minimised.
+        Flat = "flat",
+        /// The part is so thin, for its distance from the origin, that rounding outward widens the gap.
+        Rounding = "rounding",
+    }
+}
+
+/// How far a fit can be from the best possible.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Proof {
+    /// Volume ÷ lower bound − 1, before any margin; null when the bound is zero.
+    pub gap: Option<f64>,
+    /// Cells of orientations examined.
+    pub cells: usize,
+    pub stop: Stop,
+}
+
+/// The history of a descent. Every list has one entry for each step, the start included.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Trace {
+    /// Elapsed since the descent began. Parts that are descended together share it.
+    pub seconds: Vec<f64>,
+    pub learning_rate: Vec<f64>,
+    /// The index of the start that reached the least enclosing volume.
+    pub winner: usize,
+    /// The volume of Welzl's exact ball around the part.
+    pub welzl_volume: f64,
+    pub starts: Vec<StartTrace>,
+}
+
+/// The history of one start.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct StartTrace {
+    /// Where the start came from: `pca`, `pca-hull` or `spread`.
+    pub origin: String,
+    /// What Adam minimised, in the file's units: a volume, or the radius of a single sphere.
+    pub cost: Vec<f64>,
+    /// The volume of the step's pose once it is sized to enclose every point.
+    pub volume: Vec<f64>,
+    /// Of the cost, with the part scaled to a radius of one.
+    pub gradient_norm: Vec<f64>,
+    /// The axis of a single cylinder or capsule.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub axis: Vec<[f64; 3]>,
+}
+
+impl Fit {
+    /// A fit that encloses, and took as long as its stages.
+    pub(crate) fn new(kind: Kind, method: Method, shapes: Vec<Shape>, volume: f64, stages: Vec<Stage>) -> Self {
+        let seconds = stages.iter().map(|stage| stage.seconds).sum();
+        Self {
+            kind,
+            method,
+            shapes,
+            volume,
+            lower_bound: None,
+            encloses: true,
+            seconds,
+            stages,
+            proof: None,
+            trace: None,
+        }
+    }
+
+    pub(crate) fn single(method: Method, shape: Shape, stages: Vec<Stage>) -> Self {
+        let (kind, volume) = (shape.kind(), shape.volume());
+        Self::new(kind, method, vec![shape], volume, stages)
+    }
+
+    /// The volume after the stage called `name`.
+    pub fn volume_after(&self, name: &str) -> Option<f64> {
+        self.stages.iter().find(|stage| stage.name == name).map(|stage| stage.volume)
+    }
+
+    /// Records a proof of `bound`, which was to reach `gap`.
+    pub(super) fn proven(mut self, bound: f64, cells: usize, stop: Stop, gap: f64) -> Self {
+        let bound = bound.min(self.volume);
+        let reached = Some(self.volume / bound - 1.0).filter(|gap| gap.is_finite());
+        let stop = match (stop, reached) {
+            (Stop::Gap, None) => Stop::Flat,
+            (Stop::Gap, Some(reached)) if reached > gap => Stop::Rounding,
+            _ => stop,
+        };
+        (self.lower_bound, self.proof) = (Some(bound), Some(Proof { gap: reached, cells, stop }));
+        self
+    }
+
+    /// Grows a fit of one shape.
+    pub(super) fn add_margin(&mut self, margin: f64) {
+        if margin > 0.0 {
+            self.shapes[0] = self.shapes[0].grown(margin);
+            self.volume = self.shapes[0].volume();
+            self.stages.push(Stage::new("margin", self.volume, 0.0));
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! What Adam starts from: both covariances, a core set, and spread poses.
+
+use std::f64::consts::{FRAC_PI_4, TAU};
+
+use nalgebra::{Quaternion, Rotation3, UnitQuaternion};
+
+use super::baselines::{hull_axes, pca_shape, vertex_axes};
+use super::{FitOptions, timed};
+use crate::descent::DescentOptions;
+use crate::descent::costs::{CORE_POINTS, Problem, pose_of};
+use crate::geom::cloud::Cloud;
+use crate::geom::pca::Principal;
+use crate::geom::scan::{FromSegment, PointSet, Scan};
+use crate::geom::{Matrix, Point, Pose, Vector, frame_around, spread_axes};
+use crate::shape::{Cuboid, Kind, Shape};
+
+/// Above this many points the hull that seeds Adam is that of the extremes along [`HULL_AXES`] axes.
+const EXACT_HULL_POINTS: usize = 200_000;
+const HULL_AXES: usize = 1024;
+
+/// One part, ready for Adam.
+pub struct Seeds<'a> {
+    pub cloud: &'a Cloud,
+    pub vertex_axes: Principal,
+    /// Absent when only spheres are wanted: their exact answer needs no second seed.
+    pub hull_axes: Option<Principal>,
+    /// The extreme points along spread directions.
+    pub core: PointSet,
+    /// Spent on the vertex axes, the hull axes and the core.
+    pub seconds: [f64; 3],
+    /// Adam works in the principal frame, scaled by `radius`, where units, position and rotation vanish.
+    frame: Pose,
+    radius: f64,
+}
+
+impl<'a> Seeds<'a> {
+    pub fn new(cloud: &'a Cloud, kinds: &[Kind], options: &FitOptions) -> Self {
+        let (vertex_axes, vertex_seconds) = timed(|| vertex_axes(cloud, options));
+        let hull_points = || match cloud.len() {
+            ..=EXACT_HULL_POINTS => cloud.iter().collect::<Vec<_>>(),
+            _ => extremes(cloud, &vertex_axes.axes, HULL_AXES).collect(),
+        };
+        let (hull_axes, hull_seconds) =
+            timed(|| (kinds != [Kind::Sphere]).then(|| hull_axes(&hull_points(), cloud, &vertex_axes)));
+        let (core, core_seconds) = timed(|| core_set(cloud, &vertex_axes));
+        let radius = core.farthest(&FromSegment::point(vertex_axes.center)).value.sqrt().max(1e-30);
+        let frame = Pose { rotation: vertex_axes.axes, translation: vertex_axes.center };
+        Self {
+            cloud,
+            vertex_axes,
+            hull_axes,
+            core,
+            seconds: [vertex_seconds, hull_seconds, core_seconds],
+            frame,
+            radius,
+        }
+    }
+
+    /// The core and the starts in Adam's coordinates, with the name of each start's origin.
+    pub fn problem(&self, kind: Kind, options: &DescentOptions) -> (Problem, Vec<&'static str>) {
+        let mut rng = fastrand::Rng::with_seed(options.seed);
+        let covariances =
+            [("pca", Some(self.vertex_axes)), ("pca-hull", self.hull_axes.filter(|_| kind != Kind::Sphere))];
+        let principal = (0..if kind == Kind::Sphere { 1 } else { 3 }).flat_map(|variant| {
+            covariances.into_iter().filter_map(move |(name, axes)| Some((name, variant_of(axes?, kind, variant))))
+        });
+        let mut poses: Vec<(&str, Principal)> = principal.take(options.starts).collect();
+        let turn = self.frame.rotation * random_rotation(&mut rng);
+        for axis in spread_axes(options.starts - poses.len()) {
+            let spin = Rotation3::from_axis_angle(&Vector::z_axis(), TAU * rng.f64());
+            let axes = cycled(&(turn * frame_around(&axis) * spin), 2);
+            let middle = Cuboid::around(Cuboid::axes_of(&axes), &self.core, |_| {}).center;
+            poses.push(("spread", Principal { center: middle, axes }));
+        }
+        let to_unit = Pose { translation: self.frame.inverse().translation / self.radius, ..self.frame.inverse() };
+        let starts =
+            poses.iter().map(|(_, pose)| pca_shape(kind, pose, &self.core).placed(self.radius.recip(), &to_unit));
+        let points = self.core.iter().map(|point| self.frame.undo(&point) / self.radius).collect();
+        (Problem { points, starts: starts.collect() }, poses.iter().map(|&(name, _)| name).collect())
+    }
+
+    /// The pose that Adam's `parameters` stand for, in the cloud's coordinates.
+    pub fn pose(&self, kind: Kind, parameters: &[f64]) -> Shape {
+        pose_of(kind, parameters).placed(self.radius, &self.frame)
+    }
+
+    /// Adam's cost in the file's units.
+    pub fn cost_to_file(&self, kind: Kind, cost: f64) -> f64 {
+        cost * (self.radius * self.cloud.units.scale).powi(if kind == Kind::Sphere { 1 } else { 3 })
+    }
+}
+
+/// A round shape tries each principal axis, since a disc's best one is the smallest. A box tries
+/// eighth turns, since a square's covariance says nothing of where its sides are.
+fn variant_of(principal: Principal, kind: Kind, variant: usize) -> Principal {
+    let axes = match (kind, variant) {
+        (Kind::Box, 1) => principal.axes * Rotation3::from_axis_angle(&Vector::x_axis(), FRAC_PI_4),
+        (Kind::Box, 2) => principal.axes * Rotation3::from_axis_angle(&Vector::z_axis(), FRAC_PI_4),
+        _ => cycled(&principal.axes, variant),
+    };
+    Principal { axes, ..principal }
+}
+
+/// The frame with column `first` moved to the front.
+pub fn cycled(frame: &Matrix, first: usize) -> Matrix {
+    Matrix::from_fn(|row, column| frame[(row, (column + first) % 3)])
+}
+
+fn random_rotation(rng: &mut fastrand::Rng) -> Matrix {
+    let [w, x, y, z] = [(); 4].map(|()| rng.f64() - 0.5);
+    UnitQuaternion::new_normalize(Quaternion::new(w, x, y, z)).to_rotation_matrix().into()
+}
+
+/// Both ends of the cloud along `count` spread axes, mapped by `shear`.
+fn extremes(cloud: &Cloud, shear: &Matrix, count: usize) -> impl Iterator<Item = Point> {
+    spread_axes(count).flat_map(move |axis| cloud.extent(&(shear * axis).normalize())).map(|extreme| extreme.point)
+}
+
+/// Up to [`CORE_POINTS`] extreme points.
+fn core_set(cloud: &Cloud, principal: &Principal) -> PointSet {
+    if cloud.len() <= CORE_POINTS {
+        return cloud.iter().collect();
+    }
+    let mut core = PointSet::default();
+    let extents =
+        Cuboid::around(Cuboid::axes_of(&principal.axes), cloud, |point| _ = core.insert([point])).half_extents;
+    // Even directions would nearly all pick the ends of a long part, so they lean towards its sides.
+    let stretch = extents.map(|extent| (extent / extents.max()).max(1e-12).powf(-0.5));
+    let shear = principal.axes * Matrix::from_diagonal(&stretch);
+    // Faceted parts give the same corners again and again, which leaves room for a second, finer round.
+    for point in extremes(cloud, &shear, 45).chain(extremes(cloud, &principal.axes, 32)) {
+        if core.len() == CORE_POINTS {
+            break;
+        }
+        core.insert([point]);
+    }
+    core
+}

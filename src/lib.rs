@@ -1,0 +1,40 @@
+//! The tightest collision shapes for a mesh, point cloud, skinned character or robot, with proof.
+//!
+//! ```
+//! use snugfit::{FitOptions, Kind, Mesh, Point, Scene, Split};
+//!
+//! let points = (0..100).map(|i| f64::from(i) * 0.3).map(|t| Point::new(t.cos(), t.sin(), t / 5.0));
+//! let scene = Scene::from_mesh("helix", Mesh::from_points(points.collect())?, Split::None)?;
+//! let report = snugfit::fit(&scene, &FitOptions::of(Kind::Capsule))?;
+//! let fit = &report.parts[0].fits[0];
+//! assert!(fit.encloses && fit.volume <= 1.01 * fit.lower_bound.unwrap());
+//! # Ok::<(), snugfit::Error>(())
+//! ```
+//!
+//! Data flows one way: [`load`] makes a [`Scene`] of [`Part`]s, a [`Job`] turns those into a
+//! [`Report`] of [`Fit`]s, and [`write`] and `plot` read the report.
+
+mod control;
+pub mod descent;
+mod error;
+mod fit;
+mod geom;
+pub mod limits;
+mod named;
+mod pipeline;
+mod read;
+mod report;
+mod scene;
+mod shape;
+
+pub use control::Control;
+pub use descent::{Backend, DescentOptions};
+pub use error::{Error, Result};
+pub use fit::{Fit, FitOptions, Method, Proof, Stage, StartTrace, Stop, Trace};
+pub use geom::{Aabb, Matrix, Mesh, Point, Pose, Vector};
+pub use named::Length;
+pub use pipeline::{Job, fit, run_files};
+pub use read::{ReadOptions, find_inputs, load};
+pub use report::{PartReport, Report, SCHEMA_VERSION};
+pub use scene::{Part, Scene, Split, Up};
+pub use shape::{Capsule, Convex, Cuboid, Cylinder, Hull, Kind, Shape, Sphere};

@@ -1,0 +1,22 @@
+//! The sizes past which input is refused. `docs/limits.md` lists them for users.
+
+/// Bytes in one input file.
+pub const FILE_BYTES: u64 = 8 << 30;
+/// Vertices, and separately triangles, in one scene once instances are expanded.
+pub const ELEMENTS: usize = 200_000_000;
+/// Corners of one polygon.
+pub const POLYGON_CORNERS: usize = 100_000;
+/// Size of a coordinate: volumes and their squares must stay finite.
+pub const COORDINATE: f64 = 1e30;
+/// Parts in one scene.
+pub const PARTS: usize = 1_000_000;
+/// Depth of a hierarchy of nodes, links or XML elements.
+pub const DEPTH: usize = 512;
+/// Starts of one descent.
+pub const STARTS: usize = 4096;
+/// Steps of one descent.
+pub const STEPS: usize = 100_000;
+/// Starts times steps when a trace is kept.
+pub const TRACED_STEPS: usize = 2_000_000;
+/// Cells of one proof.
+pub const CELLS: usize = 50_000_000;

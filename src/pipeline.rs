@@ -1,0 +1,152 @@
+//! Scenes in, reports out: the one path that every job and every interface takes.
+
+use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use crate::fit::{Fit, FitOptions, fit_clouds};
+use crate::geom::cloud::Cloud;
+use crate::read::{ReadOptions, load};
+use crate::report::{PartReport, Report};
+use crate::scene::{Part, Scene};
+use crate::{Control, Error, Result};
+
+/// Files are read ahead only while those in hand are smaller than this together.
+const BYTES_IN_FLIGHT: u64 = 256 << 20;
+/// Files larger than this gain nothing from sharing a descent.
+const BYTES_PER_BATCH: u64 = 1 << 20;
+
+/// Something to do to every part. The options of [`fit`], [`compare`](crate::compare) and the rest are jobs.
+pub trait Job: Serialize + Sync {
+    /// Refuses options that are out of range.
+    fn check(&self) -> Result<()>;
+
+    /// How many small inputs to run together.
+    fn batch_size(&self) -> usize {
+        1
+    }
+
+    #[doc(hidden)]
+    fn fits(&self, parts: &Parts, control: &Control) -> Result<Vec<Vec<Fit>>>;
+
+    /// One report for each scene. Their parts share threads and tensors.
+    fn run(&self, scenes: &[&Scene], control: &Control) -> Result<Vec<Report>>
+    where
+        Self: Sized,
+    {
+        self.check()?;
+        let parts: Vec<&Part> = scenes.iter().flat_map(|scene| &scene.parts).collect();
+        if let Some(empty) = parts.iter().find(|part| part.mesh.vertices().is_empty()) {
+            return Err(Error::Invalid(format!("part `{}` is empty", empty.name)));
+        }
+        let clouds = parts.par_iter().map(|part| Cloud::new(part.mesh.vertices())).collect();
+        let parts = Parts { parts, clouds };
+        let fits = self.fits(&parts, control)?;
+        let mut reports = itertools::izip!(parts.parts, &parts.clouds, fits)
+            .map(|(part, cloud, fits)| PartReport::new(part, cloud, fits));
+        Ok(scenes
+            .iter()
+            .map(|scene| Report::new(scene, self, reports.by_ref().take(scene.parts.len()).collect()))
+            .collect())
+    }
+}
+
+/// The parts of a batch of scenes, prepared.
+pub struct Parts<'a> {
+    pub(crate) parts: Vec<&'a Part>,
+    pub(crate) clouds: Vec<Cloud>,
+}
+
+impl Job for FitOptions {
+    fn check(&self) -> Result<()> {
+        FitOptions::check(self)
+    }
+
+    fn batch_size(&self) -> usize {
+        self.descent.backend.batch_size()
+    }
+
+    fn fits(&self, parts: &Parts, control: &Control) -> Result<Vec<Vec<Fit>>> {
+        fit_clouds(&parts.clouds.iter().collect::<Vec<_>>(), self, control)
+    }
+}
+
+pub(crate) fn run_one(job: &impl Job, scene: &Scene) -> Result<Report> {
+    Ok(job.run(&[scene], &Control::default())?.remove(0))
+}
+
+/// Fits enclosing primitives to every part of a scene.
+pub fn fit(scene: &Scene, options: &FitOptions) -> Result<Report> {
+    run_one(options, scene)
+}
+
+/// Runs `job` on files, on all cores and in bounded memory, and gives `deliver` each result in the
+/// order of `paths`. A file that fails does not stop the others; an error from `deliver` does.
+pub fn run_files(
+    paths: &[PathBuf],
+    read: &ReadOptions,
+    job: &impl Job,
+    control: &Control,
+    mut deliver: impl FnMut(&Path, Result<(Scene, Report)>) -> Result<()>,
+) -> Result<()> {
+    job.check()?;
+    let threads = rayon::current_num_threads();
+    let mut batches = batches(paths, job.batch_size()).peekable();
+    // Waiting for results on one of the pool's own threads could leave none to produce them.
+    let in_place = rayon::current_thread_index().is_some();
+    rayon::in_place_scope_fifo(|scope| {
+        let (mut running, mut bytes) = (VecDeque::new(), 0);
+        loop {
+            let has_room = |&(_, size): &(_, u64)| {
+                running.is_empty() || (running.len() < 3 * threads && bytes + size <= BYTES_IN_FLIGHT)
+            };
+            if let Some((batch, size)) = batches.next_if(has_room) {
+                let (sender, receiver) = mpsc::channel();
+                let work = move || _ = sender.send(run_batch(batch, read, job, control));
+                if in_place {
+                    work()
+                } else {
+                    scope.spawn_fifo(move |_| work())
+                }
+                running.push_back((batch, size, receiver));
+                bytes += size;
+                continue;
+            }
+            let Some((batch, size, receiver)) = running.pop_front() else { return Ok(()) };
+            let results = receiver.recv().map_err(|_| Error::Cancelled)?;
+            control.check()?;
+            batch
+                .iter()
+                .zip(results)
+                .try_for_each(|(path, result)| deliver(path, result))
+                .inspect_err(|_| control.cancel())?;
+            bytes -= size;
+        }
+    })
+}
+
+/// Runs of up to `most` small files, each with its size in bytes.
+fn batches(mut paths: &[PathBuf], most: usize) -> impl Iterator<Item = (&[PathBuf], u64)> {
+    std::iter::from_fn(move || {
+        let (mut count, mut bytes) = (0, 0);
+        while count < most.min(paths.len()) && bytes < BYTES_PER_BATCH * (most as u64).div_ceil(8) {
+            bytes += paths[count].metadata().map_or(0, |metadata| metadata.len());
+            count += 1;
+        }
+        Some((paths.split_off(..count).filter(|batch| !batch.is_empty())?, bytes))
+    })
+}
+
+fn run_batch(paths: &[PathBuf], read: &ReadOptions, job: &impl Job, control: &Control) -> Vec<Result<(Scene, Report)>> {
+    let scenes: Vec<Result<Scene>> = paths.par_iter().map(|path| load(path, read)).collect();
+    let mut reports = job.run(&scenes.iter().flatten().collect::<Vec<_>>(), control).map(Vec::into_iter);
+    let pair = |(scene, path): (Result<Scene>, &PathBuf)| {
+        let scene = scene?;
+        let report = reports.as_mut().map_err(|error| Error::read(path, error))?.next().ok_or(Error::Cancelled)?;
+        Ok((scene, report))
+    };
+    scenes.into_iter().zip(paths).map(pair).collect()
+}

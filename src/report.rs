@@ -1,0 +1,192 @@
+//! The result of every job, and its JSON form.
+
+use std::path::Path;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::fit::Fit;
+use crate::geom::cloud::Cloud;
+use crate::geom::{Aabb, Point, Pose};
+use crate::read::{ReadOptions, read_bytes, text};
+use crate::scene::{Part, Scene, Up};
+use crate::{Error, Result};
+
+/// The version of the JSON format that this build writes. It reads this one and all before it.
+pub const SCHEMA_VERSION: u32 = 1;
+
+/// The fits of one input.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Report {
+    pub schema_version: u32,
+    pub snugfit_version: String,
+    /// The input, as it was named.
+    pub source: String,
+    /// The options in force, named as on the command line with `_` for `-`.
+    #[serde(default)]
+    pub settings: Map<String, Value>,
+    /// The axis that points up in the source.
+    #[serde(default = "z_up")]
+    pub up: Up,
+    pub parts: Vec<PartReport>,
+}
+
+fn z_up() -> Up {
+    Up::Z
+}
+
+/// One part and its fits. Bounds and shapes are in the part's frame, in the file's units.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct PartReport {
+    pub name: String,
+    /// The name of the part that carries this one.
+    pub parent: Option<String>,
+    /// Rigid: scale and mirroring are baked into the geometry.
+    pub part_to_world: Pose,
+    /// Distinct points in use.
+    pub points: usize,
+    /// Faces as read; a polygon of n corners counts n − 2.
+    pub triangles: usize,
+    #[schemars(with = "[f64; 3]")]
+    pub min: Point,
+    #[schemars(with = "[f64; 3]")]
+    pub max: Point,
+    pub fits: Vec<Fit>,
+}
+
+impl PartReport {
+    pub(crate) fn new(part: &Part, cloud: &Cloud, fits: Vec<Fit>) -> Self {
+        Self {
+            name: part.name.clone(),
+            parent: part.parent.clone(),
+            part_to_world: part.part_to_world,
+            points: cloud.len(),
+            triangles: part.mesh.triangles().len(),
+            min: cloud.bounds.min,
+            max: cloud.bounds.max,
+            fits,
+        }
+    }
+
+    pub fn bounds(&self) -> Aabb {
+        Aabb { min: self.min, max: self.max }
+    }
+
+    /// The enclosing fit of least volume; failing that, any fit.
+    pub fn tightest(&self) -> Option<&Fit> {
+        self.tightest_of(|_| true)
+    }
+
+    /// As [`tightest`](Self::tightest), preferring the fits that `suits` accepts.
+    pub(crate) fn tightest_of(&self, suits: impl Fn(&Fit) -> bool) -> Option<&Fit> {
+        let rank = |fit: &Fit| (!fit.encloses, !suits(fit));
+        self.fits.iter().min_by(|a, b| rank(a).cmp(&rank(b)).then(a.volume.total_cmp(&b.volume)))
+    }
+}
+
+impl Report {
+    pub(crate) fn new(scene: &Scene, options: &impl Serialize, parts: Vec<PartReport>) -> Self {
+        Self {
+            schema_version: SCHEMA_VERSION,
+            snugfit_version: env!("CARGO_PKG_VERSION").into(),
+            source: scene.source.clone(),
+            settings: scene.settings.clone().into_iter().chain(to_settings(options)).collect(),
+            up: scene.up,
+            parts,
+        }
+    }
+
+    /// The report on one line. Numbers read back as the same 64-bit floats.
+    pub fn to_json(&self) -> String {
+        to_json(self)
+    }
+
+    /// Parses and checks one report.
+    pub fn from_json(json: &str) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Head {
+            schema_version: Option<u32>,
+            error: Option<String>,
+        }
+        let invalid = |error: serde_json::Error| {
+            Error::Invalid(if error.to_string().starts_with("trailing characters") {
+                format!("line {}: the file holds more than one report; save the line that you want", error.line())
+            } else {
+                format!("not a snugfit report: {error}")
+            })
+        };
+        match serde_json::from_str(json).map_err(invalid)? {
+            Head { error: Some(error), .. } => {
+                return Err(Error::Invalid(format!("it records a failure, not a fit: {error}")));
+            }
+            Head { schema_version: Some(version), .. } if version > SCHEMA_VERSION => {
+                return Err(Error::Invalid(format!(
+                    "schema version {version} is newer than this snugfit, which reads up to {SCHEMA_VERSION}"
+                )));
+            }
+            Head { .. } => {}
+        }
+        let report: Self = serde_json::from_str(json).map_err(invalid)?;
+        for part in &report.parts {
+            check_part(part).map_err(|error| Error::Invalid(format!("part `{}`: {error}", part.name)))?;
+        }
+        Ok(report)
+    }
+
+    /// Reads a saved report.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let bytes = read_bytes(path).map_err(|cause| Error::read(path, cause))?;
+        Self::from_json(&text::decode(&bytes)).map_err(|error| Error::read(path, error))
+    }
+
+    /// Reads the model again from `path`, or from [`source`](Self::source), as it was read for this report.
+    pub fn load_source(&self, path: Option<&Path>) -> Result<Scene> {
+        let options: ReadOptions = serde_json::from_value(self.settings.clone().into())
+            .map_err(|error| Error::Invalid(format!("the report's settings: {error}")))?;
+        crate::load(path.unwrap_or(self.source.as_ref()), &options)
+    }
+
+    /// The JSON Schema of a report.
+    pub fn schema() -> String {
+        format!("{:#}", schemars::schema_for!(Self).as_value())
+    }
+}
+
+fn check_part(part: &PartReport) -> Result<()> {
+    let Pose { rotation, translation } = part.part_to_world;
+    if !rotation.is_orthogonal(1e-6) || rotation.determinant() < 0.0 {
+        return Err(Error::Invalid("`part_to_world` is not rigid".into()));
+    }
+    if translation.amax().max(part.bounds().magnitude()) > crate::limits::COORDINATE {
+        return Err(Error::Invalid("a position is too large".into()));
+    }
+    for fit in &part.fits {
+        fit.shapes.iter().try_for_each(|shape| shape.check())?;
+        let is_whole = |trace: &crate::Trace| {
+            let lengths =
+                trace.starts.iter().flat_map(|start| [start.cost.len(), start.volume.len(), start.gradient_norm.len()]);
+            trace.winner < trace.starts.len()
+                && lengths.chain([trace.learning_rate.len()]).all(|length| length == trace.seconds.len())
+        };
+        if !fit.trace.as_ref().is_none_or(is_whole) {
+            return Err(Error::Invalid("the lists of a trace do not match".into()));
+        }
+    }
+    Ok(())
+}
+
+/// Our types have only text keys, and their paths were made text on the way in, so this cannot fail.
+pub(crate) fn to_json(value: &impl Serialize) -> String {
+    serde_json::to_string(value).unwrap_or_default()
+}
+
+pub(crate) fn to_settings(options: &impl Serialize) -> Map<String, Value> {
+    match serde_json::to_value(options) {
+        Ok(Value::Object(settings)) => settings,
+        _ => Map::new(),
+    }
+}

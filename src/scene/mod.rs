@@ -1,0 +1,76 @@
+//! What is fitted: a scene of parts. An object, an island, a bone and a robot link are all a [`Part`].
+
+mod split;
+
+use std::path::PathBuf;
+
+pub use split::Split;
+pub(crate) use split::{Object, islands, split_objects};
+
+use crate::geom::{Mesh, Pose};
+use crate::named::{UniqueNames, named_enum};
+use crate::{Error, Result, limits};
+
+named_enum! {
+    /// The axis that points up.
+    pub enum Up {
+        Y = "y",
+        Z = "z",
+    }
+}
+
+/// One rigid piece of a scene.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Part {
+    /// Unique in its scene.
+    pub name: String,
+    /// The name of the part that carries this one.
+    pub parent: Option<String>,
+    pub part_to_world: Pose,
+    /// In the part's frame.
+    pub mesh: Mesh,
+}
+
+impl Part {
+    /// A part whose frame is the world's.
+    pub fn new(name: impl Into<String>, mesh: Mesh) -> Self {
+        Self { name: name.into(), mesh, ..Self::default() }
+    }
+}
+
+/// The parts of one input.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Scene {
+    /// The path that was read, or any label.
+    pub source: String,
+    pub parts: Vec<Part>,
+    /// As the format states it, or as is usual for the format.
+    pub up: Up,
+    /// Every file that was read. No output may replace one.
+    pub files: Vec<PathBuf>,
+    /// How it was read; reports repeat this.
+    pub(crate) settings: serde_json::Map<String, serde_json::Value>,
+}
+
+impl Scene {
+    /// A scene of `parts`. Those with no points are dropped, and repeated names are numbered.
+    pub fn new(source: impl Into<String>, mut parts: Vec<Part>) -> Result<Self> {
+        parts.retain(|part| !part.mesh.vertices().is_empty());
+        if parts.is_empty() {
+            return Err(Error::Invalid("the model is empty: it has no vertices".into()));
+        }
+        if parts.len() > limits::PARTS {
+            return Err(Error::Invalid(format!("more than {} parts", limits::PARTS)));
+        }
+        let mut names = UniqueNames::default();
+        parts.iter_mut().for_each(|part| part.name = names.claim(&part.name));
+        Ok(Self { source: source.into(), parts, up: Up::Z, files: Vec::new(), settings: Default::default() })
+    }
+
+    /// A scene of one mesh or point cloud, whole or split.
+    pub fn from_mesh(name: &str, mesh: Mesh, split: Split) -> Result<Self> {
+        Self::new(name, split_objects(name, vec![Object { name: name.into(), mesh }], split)?)
+    }
+}

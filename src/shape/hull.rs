@@ -1,0 +1,84 @@
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Convex, Shape};
+use crate::geom::triangle::{closest_point, normal};
+use crate::geom::{Mesh, Point, Pose, Vector, unit_or};
+
+/// A convex polyhedron.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Hull {
+    #[schemars(with = "Vec<[f64; 3]>")]
+    pub vertices: Vec<Point>,
+    /// Wound outward.
+    pub triangles: Vec<[u32; 3]>,
+}
+
+impl Hull {
+    /// `mesh` must be closed, convex and wound outward.
+    pub(crate) fn from_mesh(mesh: &Mesh) -> Self {
+        Self { vertices: mesh.vertices().into(), triangles: mesh.triangles().into() }
+    }
+
+    pub(crate) fn is_indexed_well(&self) -> bool {
+        self.triangles.len() >= 4
+            && self.triangles.as_flattened().iter().all(|&index| (index as usize) < self.vertices.len())
+    }
+
+    fn faces(&self) -> impl Iterator<Item = [Point; 3]> {
+        self.triangles.iter().map(|triangle| triangle.map(|index| self.vertices[index as usize]))
+    }
+
+    /// Each face's outward unit normal, with a point on it. Slivers, whose normals are noise and
+    /// whose neighbours bound the hull anyway, are left out.
+    pub(crate) fn planes(&self) -> impl Iterator<Item = (Vector, Point)> {
+        self.faces().filter_map(|face| {
+            let longest_squared = (face[1] - face[0]).norm_squared().max((face[2] - face[0]).norm_squared());
+            Some((normal(&face).try_normalize(1e-9 * longest_squared)?, face[0]))
+        })
+    }
+}
+
+impl Convex for Hull {
+    fn volume(&self) -> f64 {
+        self.tessellate().volume()
+    }
+
+    fn distance(&self, point: &Point) -> (f64, Vector) {
+        let heights = self.planes().map(|(normal, on_plane)| (normal.dot(&(point - on_plane)), normal));
+        let (height, normal) = heights.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or((f64::INFINITY, Vector::z()));
+        if height <= 0.0 {
+            return (height, normal);
+        }
+        let offsets = self.faces().map(|face| point - closest_point(&face, point));
+        let offset = offsets.min_by(|a, b| a.norm_squared().total_cmp(&b.norm_squared())).unwrap_or_default();
+        (offset.norm(), unit_or(offset, normal))
+    }
+
+    fn support(&self, direction: &Vector) -> Point {
+        self.vertices.iter().copied().max_by(|a, b| a.dot(direction).total_cmp(&b.dot(direction))).unwrap_or_default()
+    }
+
+    fn tessellate(&self) -> Mesh {
+        Mesh::trusted(self.vertices.clone(), self.triangles.clone())
+    }
+
+    /// Scales about the middle until the nearest face has moved by `margin`, which keeps the vertex count.
+    fn grown(&self, margin: f64) -> Shape {
+        let middle = self.vertices.iter().sum::<Point>() / self.vertices.len() as f64;
+        let depth =
+            self.planes().map(|(normal, on_plane)| normal.dot(&(on_plane - middle))).fold(f64::INFINITY, f64::min);
+        let scale = if depth > 0.0 { 1.0 + margin / depth } else { 1.0 };
+        let vertices = self.vertices.iter().map(|vertex| vertex + (vertex - middle) * (scale - 1.0)).collect();
+        Shape::Hull(Self { vertices, triangles: self.triangles.clone() })
+    }
+
+    fn placed(&self, scale: f64, pose: &Pose) -> Shape {
+        let vertices = self.vertices.iter().map(|vertex| pose.apply(&(vertex * scale))).collect();
+        Shape::Hull(Self { vertices, triangles: self.triangles.clone() })
+    }
+
+    fn frame(&self) -> Pose {
+        Pose::default()
+    }
+}

@@ -1,0 +1,154 @@
+//! The shapes that fits are made of.
+
+mod capsule;
+mod cuboid;
+mod cylinder;
+mod hull;
+mod revolve;
+mod sphere;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub use capsule::Capsule;
+pub use cuboid::Cuboid;
+pub use cylinder::Cylinder;
+pub use hull::Hull;
+pub use sphere::Sphere;
+
+use crate::geom::scan::Scan;
+use crate::geom::{Aabb, Mesh, Point, Pose, Vector};
+use crate::named::named_enum;
+use crate::{Error, Result};
+
+named_enum! {
+    /// What a fit is made of.
+    pub enum Kind {
+        Sphere = "sphere",
+        Cylinder = "cylinder",
+        Capsule = "capsule",
+        Box = "box",
+        Mixed = "mixed",
+        Hull = "hull",
+    }
+}
+
+impl Kind {
+    /// The four kinds that a single fit can have.
+    pub const PRIMITIVES: [Self; 4] = [Self::Sphere, Self::Cylinder, Self::Capsule, Self::Box];
+}
+
+/// What every shape can do.
+pub trait Convex {
+    fn volume(&self) -> f64;
+
+    /// The signed distance from the surface to `point`, negative inside, and the unit direction in
+    /// which it grows. The closest point of the surface is `point − distance · direction`.
+    fn distance(&self, point: &Point) -> (f64, Vector);
+
+    /// A point of the shape that is farthest along `direction`.
+    fn support(&self, direction: &Vector) -> Point;
+
+    /// A closed convex mesh, wound outward, that contains the shape.
+    fn tessellate(&self) -> Mesh;
+
+    /// A shape of the same kind that holds every point within `margin` of this one.
+    fn grown(&self, margin: f64) -> Shape;
+
+    /// The shape scaled about the origin, then moved.
+    fn placed(&self, scale: f64, pose: &Pose) -> Shape;
+
+    /// The shape's own frame. Capsules and cylinders lie along its z axis.
+    fn frame(&self) -> Pose;
+
+    fn bounds(&self) -> Aabb {
+        Aabb::around(
+            [Vector::x(), Vector::y(), Vector::z()].iter().flat_map(|axis| [self.support(axis), self.support(&-axis)]),
+        )
+    }
+}
+
+/// A convex shape. It dereferences to [`Convex`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "type", rename_all = "lowercase")]
+pub enum Shape {
+    Sphere(Sphere),
+    Cylinder(Cylinder),
+    Capsule(Capsule),
+    Box(Cuboid),
+    Hull(Hull),
+}
+
+impl std::ops::Deref for Shape {
+    type Target = dyn Convex;
+
+    #[inline]
+    fn deref(&self) -> &Self::Target {
+        match self {
+            Self::Sphere(sphere) => sphere,
+            Self::Cylinder(cylinder) => cylinder,
+            Self::Capsule(capsule) => capsule,
+            Self::Box(cuboid) => cuboid,
+            Self::Hull(hull) => hull,
+        }
+    }
+}
+
+impl Shape {
+    pub fn kind(&self) -> Kind {
+        match self {
+            Self::Sphere(_) => Kind::Sphere,
+            Self::Cylinder(_) => Kind::Cylinder,
+            Self::Capsule(_) => Kind::Capsule,
+            Self::Box(_) => Kind::Box,
+            Self::Hull(_) => Kind::Hull,
+        }
+    }
+
+    /// The shape under a rigid motion.
+    pub fn moved(&self, pose: &Pose) -> Self {
+        self.placed(1.0, pose)
+    }
+
+    /// Refuses a shape from outside this crate that has negative sizes, skewed axes or bad indices.
+    pub fn check(&self) -> Result<()> {
+        let is_unit = |length_squared: f64| (length_squared - 1.0).abs() < 1e-6;
+        let fault = match self {
+            Self::Sphere(Sphere { radius, .. }) | Self::Capsule(Capsule { radius, .. }) if *radius < 0.0 => {
+                "a negative radius"
+            }
+            Self::Cylinder(cylinder) if cylinder.radius.min(cylinder.half_length) < 0.0 => "a negative size",
+            Self::Cylinder(cylinder) if !is_unit(cylinder.axis.norm_squared()) => "an axis that is not a unit vector",
+            Self::Box(cuboid) if cuboid.half_extents.min() < 0.0 => "a negative size",
+            Self::Box(cuboid)
+                if !cuboid.frame().rotation.is_orthogonal(1e-6) || !is_unit(cuboid.frame().rotation.determinant()) =>
+            {
+                "axes that are not orthonormal and right-handed"
+            }
+            Self::Hull(hull) if !hull.is_indexed_well() => "too few triangles, or an index past its vertices",
+            _ if !self
+                .bounds()
+                .corners()
+                .iter()
+                .flatten()
+                .all(|value| value.abs() <= 100.0 * crate::limits::COORDINATE) =>
+            {
+                "a size or position that is too large"
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::Invalid(format!("a {} has {fault}", self.kind())))
+    }
+
+    /// The smallest primitive in this one's pose that encloses `points`, up to rounding.
+    /// `touch` is given the points that set its size. Hulls have no size to set.
+    pub(crate) fn around(&self, points: &impl Scan, touch: impl FnMut(Point)) -> Self {
+        match self {
+            Self::Sphere(sphere) => Self::Sphere(Sphere::around(sphere.center, points, touch)),
+            Self::Cylinder(cylinder) => Self::Cylinder(Cylinder::around(cylinder.center, cylinder.axis, points, touch)),
+            Self::Capsule(capsule) => Self::Capsule(Capsule::around(capsule.a, capsule.b, points, touch)),
+            Self::Box(cuboid) => Self::Box(Cuboid::around(cuboid.axes, points, touch)),
+            Self::Hull(_) => self.clone(),
+        }
+    }
+}
