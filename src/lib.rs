@@ -12,8 +12,12 @@
 //! ```
 //!
 //! Data flows one way: [`load`] makes a [`Scene`] of [`Part`]s, a [`Job`] turns those into a
-//! [`Report`] of [`Fit`]s, and [`write`] and `plot` read the report.
+//! [`Report`] of [`Fit`]s, and [`write`](mod@write) and `plot` read the report.
 
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
+mod compare;
 mod control;
 pub mod descent;
 mod error;
@@ -22,19 +26,26 @@ mod geom;
 pub mod limits;
 mod named;
 mod pipeline;
+#[cfg(feature = "plot")]
+pub mod plot;
 mod read;
 mod report;
+mod rows;
 mod scene;
 mod shape;
+mod summary;
+pub mod write;
 
+pub use compare::{CompareOptions, compare};
 pub use control::Control;
 pub use descent::{Backend, DescentOptions};
 pub use error::{Error, Result};
-pub use fit::{Fit, FitOptions, Method, Proof, Stage, StartTrace, Stop, Trace};
+pub use fit::{Fit, FitOptions, Landscape, Method, Proof, Stage, StartTrace, Stop, Trace};
 pub use geom::{Aabb, Matrix, Mesh, Point, Pose, Vector};
 pub use named::Length;
 pub use pipeline::{Job, fit, run_files};
 pub use read::{ReadOptions, find_inputs, load};
 pub use report::{PartReport, Report, SCHEMA_VERSION};
+pub use rows::{Row, TraceRow};
 pub use scene::{Part, Scene, Split, Up};
 pub use shape::{Capsule, Convex, Cuboid, Cylinder, Hull, Kind, Shape, Sphere};

@@ -47,7 +47,7 @@ fn fit_batch(batch: &[Seeds], kind: Kind, options: &FitOptions, descent: &Descen
         let fit =
             if options.no_refine { progress.into_fit() } else { progress.refine(ranked, options, &descent.control)? };
         descent.control.advance(1);
-        Ok(Fit { trace, ..fit })
+        Ok(Fit { trace, seed: Some(options.descent.seed), ..fit })
     };
     batch.par_iter().enumerate().map(finish).collect()
 }

@@ -5,6 +5,7 @@ mod baselines;
 pub(crate) mod bfgs;
 mod enclose;
 mod flat;
+mod landscape;
 mod options;
 pub(crate) mod polish;
 mod proof;
@@ -17,6 +18,10 @@ use rayon::prelude::*;
 
 pub(crate) use baselines::pca_shape;
 pub(crate) use enclose::to_file;
+pub use landscape::Landscape;
+pub(crate) use options::deserialize_share;
+#[cfg(feature = "cli")]
+pub(crate) use options::parse_share;
 pub use options::{FitOptions, Method};
 pub use result::{Fit, Proof, Stage, StartTrace, Stop, Trace};
 

@@ -145,10 +145,10 @@ impl Kind {
 }
 
 #[cfg(feature = "cli")]
-fn parse_share(text: &str) -> Result<f64> {
+pub fn parse_share(text: &str) -> Result<f64> {
     Ok(text.parse::<Length>()?.on(1.0))
 }
 
-fn deserialize_share<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {
+pub fn deserialize_share<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {
     Ok(Length::deserialize(deserializer)?.on(1.0))
 }

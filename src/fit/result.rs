@@ -13,6 +13,9 @@ use crate::shape::{Kind, Shape};
 pub struct Fit {
     pub kind: Kind,
     pub method: Method,
+    /// Of the descent, if there was one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seed: Option<u64>,
     pub shapes: Vec<Shape>,
     /// Of the union of the shapes.
     pub volume: f64,
@@ -104,6 +107,7 @@ impl Fit {
         Self {
             kind,
             method,
+            seed: None,
             shapes,
             volume,
             lower_bound: None,
@@ -118,6 +122,12 @@ impl Fit {
     pub(crate) fn single(method: Method, shape: Shape, stages: Vec<Stage>) -> Self {
         let (kind, volume) = (shape.kind(), shape.volume());
         Self::new(kind, method, vec![shape], volume, stages)
+    }
+
+    /// The method's name, or `adam-alone` for Adam without polish and proof.
+    pub fn method_label(&self) -> &'static str {
+        let last_stage = self.stages.iter().rev().find(|stage| stage.name != "margin");
+        if last_stage.is_some_and(|stage| stage.name == "adam") { "adam-alone" } else { self.method.name() }
     }
 
     /// The volume after the stage called `name`.

@@ -1,0 +1,161 @@
+//! Commands and flags. Options that the library shares are declared, with their defaults, on its types.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+
+use crate::write::ExportOptions;
+use crate::{CompareOptions, FitOptions, ReadOptions};
+
+/// The tightest collision shapes for a mesh, point cloud, skinned character or robot, with proof
+#[derive(Parser)]
+#[command(
+    name = "snugfit",
+    bin_name = "snugfit",
+    version,
+    after_help = "\
+Examples:
+  snugfit fit mug.obj --plot run.svg --preview mug.png
+  snugfit compare meshes/ --seeds 5 -o rows.csv
+
+Exit status: 0 done; 1 an input failed, and the others still ran; 2 wrong usage."
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Use this many threads [default: all cores]
+    #[arg(long, global = true, value_name = "N", help_heading = "Options", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub threads: Option<u16>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Fit enclosing primitives to each part
+    #[command(
+        allow_negative_numbers = true,
+        after_help = "\
+Examples:
+  snugfit fit mug.obj                              all four shapes, each proven within 1%
+  snugfit fit mug.obj --shape capsule --json       the report, on one line
+  snugfit fit scan.ply --shape box --gap 0.01%     a tighter proof
+  snugfit fit mug.obj --method adam,pca,welzl      beside the baselines
+  snugfit fit parts/ -o fits.jsonl --resume        a folder; run it again to carry on
+  snugfit fit parts/ -o 'out/{name}.obj'           one file for each input"
+    )]
+    Fit {
+        #[command(flatten)]
+        input: InputArgs,
+        #[command(flatten)]
+        options: FitOptions,
+        #[command(flatten)]
+        output: OutputArgs,
+        /// Chart the convergence of every start, for the largest part (.svg or .png)
+        #[arg(long, value_name = "FILE", help_heading = "Output")]
+        plot: Option<PathBuf>,
+    },
+    /// Run every method side by side: a table, rows for a notebook, and charts
+    #[command(after_help = "\
+Examples:
+  snugfit compare mug.obj --landscape axes.png
+  snugfit compare meshes/ --seeds 5 -o rows.csv --traces steps.csv --plot gaps.svg")]
+    Compare(CompareArgs),
+    /// Write a saved report in another format, without fitting again
+    #[command(after_help = "Example:\n  snugfit export mug.json -o mug_shapes.obj")]
+    Export(ExportArgs),
+    /// Draw charts from a saved report
+    #[command(after_help = "Example:\n  snugfit fit mug.obj --trace -o mug.json\n  snugfit plot mug.json -o run.svg")]
+    Plot(PlotArgs),
+    /// Print the JSON Schema of a report
+    Schema,
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+pub struct InputArgs {
+    /// Files, or folders to search
+    #[arg(required = true, value_name = "INPUT")]
+    pub inputs: Vec<PathBuf>,
+    #[command(flatten)]
+    pub read: ReadOptions,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+pub struct OutputArgs {
+    /// Print one report for each input, each on one line, in place of the table
+    #[arg(long)]
+    pub json: bool,
+    /// Write a file; may be repeated. Several inputs need .jsonl, .csv, or {name} in the path
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Vec<PathBuf>,
+    /// Skip the inputs that the .jsonl output already holds, and append the rest
+    #[arg(long)]
+    pub resume: bool,
+    /// Draw the shapes over the model (.png)
+    #[arg(long, value_name = "FILE")]
+    pub preview: Option<PathBuf>,
+    #[command(flatten)]
+    pub export: ExportOptions,
+}
+
+#[derive(Args)]
+pub struct CompareArgs {
+    #[command(flatten)]
+    pub input: InputArgs,
+    #[command(flatten)]
+    pub options: CompareOptions,
+    /// Print one report for each input, each on one line, in place of the table
+    #[arg(long, help_heading = "Output")]
+    pub json: bool,
+    /// Write one flat row for each run, failures included (.csv or .jsonl)
+    #[arg(short, long, value_name = "FILE", help_heading = "Output")]
+    pub output: Option<PathBuf>,
+    /// Write one row for each step of each start (.csv or .jsonl)
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    pub traces: Option<PathBuf>,
+    /// Chart the gap against steps and time, and its distribution over meshes (.svg or .png)
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    pub plot: Option<PathBuf>,
+    /// Map the volume over axis directions, with Adam's paths (.svg or .png; {name} for several inputs)
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    pub landscape: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct SavedArgs {
+    /// A report that `-o FILE.json` wrote
+    pub report: PathBuf,
+    /// The model, if it is needed and has moved [default: the report's source]
+    #[arg(long, value_name = "FILE")]
+    pub source: Option<PathBuf>,
+    /// Draw the shapes over the model (.png)
+    #[arg(long, value_name = "FILE")]
+    pub preview: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct ExportArgs {
+    #[command(flatten)]
+    pub saved: SavedArgs,
+    /// The file to write; may be repeated
+    #[arg(short, long, value_name = "FILE", required_unless_present = "preview")]
+    pub output: Vec<PathBuf>,
+    #[command(flatten)]
+    pub export: ExportOptions,
+}
+
+#[derive(Args)]
+pub struct PlotArgs {
+    #[command(flatten)]
+    pub saved: SavedArgs,
+    /// The chart (.svg or .png): every start if the report has a trace, else the stages
+    #[arg(short, long, value_name = "FILE", required_unless_present_any = ["preview", "landscape"])]
+    pub output: Option<PathBuf>,
+    /// Map the volume over axis directions, with Adam's paths (.svg or .png)
+    #[arg(long, value_name = "FILE")]
+    pub landscape: Option<PathBuf>,
+    /// The part to chart [default: the largest]
+    #[arg(long, value_name = "NAME")]
+    pub part: Option<String>,
+}

@@ -1,0 +1,60 @@
+//! The command line. It lives in the library so that the Python package can run it too.
+
+mod args;
+mod batch;
+mod compare;
+mod journal;
+mod saved;
+mod standings;
+mod terminal;
+
+use std::ffi::OsString;
+
+use clap::{CommandFactory, Parser};
+
+use crate::{Error, Report, Result};
+use args::{Cli, Command};
+use terminal::Terminal;
+
+/// Runs the program and returns its exit status: 0 done, 1 an input failed, 2 wrong usage.
+pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let cli = match Cli::try_parse_from(arguments) {
+        Ok(cli) => cli,
+        Err(error) => {
+            _ = error.print();
+            return error.exit_code() as u8;
+        }
+    };
+    if let Some(threads) = cli.threads {
+        _ = rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global();
+    }
+    let terminal = Terminal::new();
+    match execute(cli.command, &terminal) {
+        Ok(()) => u8::from(terminal.has_failed()),
+        // Whoever reads our output has closed it, as `head` does.
+        Err(Error::Cancelled) => 0,
+        Err(error) => {
+            terminal.fail(&error);
+            if matches!(error, Error::BadOption { .. } | Error::Backend(_)) { 2 } else { 1 }
+        }
+    }
+}
+
+fn execute(command: Command, terminal: &Terminal) -> Result<()> {
+    match command {
+        Command::Fit { input, mut options, output, plot } => {
+            let keep_trace = options.trace;
+            options.trace |= plot.is_some();
+            batch::run(&input, &options, &output, plot.as_deref(), keep_trace, terminal)
+        }
+        Command::Compare(arguments) => compare::run(arguments, terminal),
+        Command::Export(arguments) => saved::export(&arguments, terminal),
+        Command::Plot(arguments) => saved::plot(&arguments, terminal),
+        Command::Schema => terminal.print(&(Report::schema() + "\n")),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "snugfit", &mut script);
+            terminal.print(&String::from_utf8_lossy(&script))
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! `snugfit export` and `snugfit plot`, which start from a saved report.
+
+use std::path::PathBuf;
+
+use super::args::{ExportArgs, PlotArgs, SavedArgs};
+use super::batch::require_png;
+use super::terminal::Terminal;
+use crate::plot::{self, ImageFormat};
+use crate::write::{self, Guard};
+use crate::{Report, Result, Scene};
+
+/// A saved report, its model if that is wanted and can be read, and the files made from them.
+struct Saved {
+    report: Report,
+    scene: Option<Scene>,
+    files: Vec<(PathBuf, Vec<u8>)>,
+}
+
+impl Saved {
+    fn open(arguments: &SavedArgs, wants_model: bool, terminal: &Terminal) -> Result<Self> {
+        arguments.preview.as_deref().map_or(Ok(()), require_png)?;
+        let report = Report::load(&arguments.report)?;
+        let scene = match (wants_model || arguments.preview.is_some())
+            .then(|| report.load_source(arguments.source.as_deref()))
+        {
+            Some(Err(error)) if arguments.source.is_none() => {
+                terminal.note(&format!("the model cannot be read ({error}); `--source` says where it is"));
+                None
+            }
+            scene => scene.transpose()?,
+        };
+        let preview = arguments.preview.iter().map(|path| Ok((path.clone(), plot::preview(&report, scene.as_ref())?)));
+        Ok(Self { files: preview.collect::<Result<_>>()?, report, scene })
+    }
+
+    fn save(self, arguments: &SavedArgs) -> Result<()> {
+        let mut guard = Guard::of(&self.report, self.scene.as_ref());
+        guard.protect([&arguments.report].into_iter().chain(&arguments.source));
+        guard.save_all(&self.files)
+    }
+}
+
+pub fn export(arguments: &ExportArgs, terminal: &Terminal) -> Result<()> {
+    arguments.output.iter().try_for_each(|path| arguments.export.format_of(path).map(drop))?;
+    let mut saved = Saved::open(&arguments.saved, false, terminal)?;
+    for path in &arguments.output {
+        let export = write::render(&saved.report, saved.scene.as_ref(), path, &arguments.export)?;
+        export.notes.iter().for_each(|note| terminal.note(note));
+        saved.files.extend(export.files);
+    }
+    saved.save(&arguments.saved)
+}
+
+pub fn plot(arguments: &PlotArgs, terminal: &Terminal) -> Result<()> {
+    let mut saved = Saved::open(&arguments.saved, false, terminal)?;
+    let (report, part) = (&saved.report, arguments.part.as_deref());
+    if let Some(path) = &arguments.output {
+        saved.files.push((path.clone(), plot::convergence(report, part, ImageFormat::of(path)?)?));
+    }
+    if let Some(path) = &arguments.landscape {
+        let scene = saved.scene.insert(report.load_source(arguments.saved.source.as_deref())?);
+        saved.files.push((path.clone(), plot::landscape(report, scene, part, ImageFormat::of(path)?)?));
+    }
+    saved.save(&arguments.saved)
+}

@@ -1,0 +1,102 @@
+//! Standard output, messages, the progress bar and Ctrl-C.
+
+use std::cell::Cell;
+use std::io::{IsTerminal, Write};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+
+use crate::write::{pause_writing, printable};
+use crate::{Control, Error, Result};
+
+/// Work that ends sooner than this shows no bar.
+const QUIET_TIME: Duration = Duration::from_millis(400);
+
+pub struct Terminal {
+    bar: ProgressBar,
+    failed: Cell<bool>,
+}
+
+impl Terminal {
+    pub fn new() -> Self {
+        // Leaving at once is safe between writes: files are whole, and so are lines.
+        _ = ctrlc::set_handler(|| {
+            // A reader that has stalled could hold up a write for ever.
+            std::thread::spawn(|| {
+                std::thread::sleep(Duration::from_secs(10));
+                std::process::exit(130)
+            });
+            let _writing = pause_writing();
+            eprintln!("\ninterrupted");
+            std::process::exit(130);
+        });
+        Self { bar: ProgressBar::hidden(), failed: Cell::new(false) }
+    }
+
+    /// Writes whole lines to standard output.
+    pub fn print(&self, lines: &str) -> Result<()> {
+        let _writing = pause_writing();
+        match self.bar.suspend(|| std::io::stdout().write_all(lines.as_bytes())) {
+            Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Err(Error::Cancelled),
+            written => written.map_err(|error| Error::write("standard output".as_ref(), error)),
+        }
+    }
+
+    pub fn note(&self, note: &str) {
+        _ = self.bar.suspend(|| writeln!(std::io::stderr(), "note: {}", printable(note)));
+    }
+
+    /// Reports an error, and remembers it for the exit status.
+    pub fn fail(&self, error: &Error) {
+        self.failed.set(true);
+        _ = self.bar.suspend(|| writeln!(std::io::stderr(), "error: {}", printable(&error.to_string())));
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.failed.get()
+    }
+
+    /// Counts one input as done.
+    pub fn tick(&self) {
+        self.bar.inc(1);
+    }
+
+    /// Runs `work` under a bar that counts `inputs` or, for a single one, the job's own units.
+    pub fn with_progress<T>(&self, inputs: usize, work: impl FnOnce(&Control) -> T) -> T {
+        let (control, bar) = (Control::default(), &self.bar);
+        if !std::io::stderr().is_terminal() {
+            return work(&control);
+        }
+        let (running, finished) = mpsc::channel::<()>();
+        std::thread::scope(|scope| {
+            let watched = control.clone();
+            scope.spawn(move || {
+                let mut wait = QUIET_TIME;
+                while finished.recv_timeout(wait) == Err(RecvTimeoutError::Timeout) {
+                    if wait == QUIET_TIME {
+                        let template = if inputs > 1 {
+                            "{wide_bar} {pos}/{len} inputs, {eta} left"
+                        } else {
+                            "{spinner} {wide_bar} {elapsed}"
+                        };
+                        bar.set_style(
+                            ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()),
+                        );
+                        bar.set_draw_target(ProgressDrawTarget::stderr());
+                        wait /= 4;
+                    }
+                    let (done, planned) = if inputs > 1 { (bar.position(), inputs as u64) } else { watched.progress() };
+                    bar.update(|state| {
+                        state.set_len(planned.max(1));
+                        state.set_pos(done.max(state.pos()));
+                    });
+                }
+                bar.finish_and_clear();
+            });
+            let result = work(&control);
+            drop(running);
+            result
+        })
+    }
+}

@@ -1,0 +1,37 @@
+//! The volume of a cylinder or capsule as a function of its axis alone.
+
+use super::baselines::capsule_on_line;
+use crate::geom::ball::Ball;
+use crate::geom::cloud::Cloud;
+use crate::geom::scan::{FromSegment, Scan};
+use crate::geom::{Mesh, Vector};
+use crate::shape::{Convex, Cylinder, Kind};
+
+/// Tells how tightly a shape along any given axis can enclose a mesh.
+pub struct Landscape(Cloud);
+
+impl Landscape {
+    /// `None` if the mesh is empty.
+    pub fn new(mesh: &Mesh) -> Option<Self> {
+        (!mesh.vertices().is_empty()).then(|| Self(Cloud::new(mesh.vertices())))
+    }
+
+    /// The volume of the thinnest capsule, or else cylinder, along the unit vector `axis`.
+    ///
+    /// No cylinder along that axis is smaller. A thicker capsule can be, by being shorter.
+    pub fn volume(&self, kind: Kind, axis: &Vector) -> f64 {
+        let cloud = &self.0;
+        let mut circle = Ball::at(cloud.get(0));
+        for _ in 0..50 {
+            let farthest = cloud.farthest(&FromSegment::line(circle.center, *axis));
+            if circle.holds(farthest.value) {
+                break;
+            }
+            circle = circle.updated(Some(farthest.point), |point| point - axis * axis.dot(point));
+        }
+        cloud.units.volume_to_file(match kind {
+            Kind::Capsule => capsule_on_line(circle.center, *axis, cloud).volume(),
+            _ => Cylinder::around(circle.center, *axis, cloud, |_| {}).volume(),
+        })
+    }
+}

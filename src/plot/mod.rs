@@ -1,0 +1,14 @@
+//! Charts and pictures. They need no system fonts, and come back as the bytes of a file.
+
+mod canvas;
+mod comparison;
+mod convergence;
+mod landscape;
+mod preview;
+mod raster;
+
+pub use canvas::ImageFormat;
+pub use comparison::Comparison;
+pub use convergence::convergence;
+pub use landscape::landscape;
+pub use preview::preview;

@@ -1,0 +1,115 @@
+//! A report as a table for people.
+
+use std::fmt;
+
+use crate::write::printable;
+use crate::{Fit, Report, Shape, Stop};
+
+/// `value` to `count` significant digits, with an exponent only where it saves space.
+pub fn significant(value: f64, count: usize) -> String {
+    let exponential = format!("{value:.*e}", count - 1);
+    match exponential.parse::<f64>() {
+        Ok(rounded) if rounded == 0.0 || (1e-3..1e6).contains(&rounded.abs()) => rounded.to_string(),
+        _ => exponential,
+    }
+}
+
+pub fn digits(value: f64) -> String {
+    significant(value, 4)
+}
+
+pub fn percent(share: f64) -> String {
+    format!("{:.*}%", if (1e-9..1e-4).contains(&share) { 4 } else { 2 }, 100.0 * share)
+}
+
+pub fn duration(seconds: f64) -> String {
+    if seconds < 1.0 {
+        format!("{:.*} ms", if seconds < 1e-3 { 2 } else { 1 }, 1e3 * seconds)
+    } else {
+        format!("{seconds:.2} s")
+    }
+}
+
+/// Lines of cells in columns: the first `left` flush left, the rest flush right. The first line is
+/// the heading, and a column with nothing under its heading is left out.
+pub fn aligned(lines: &[Vec<String>], left: usize) -> String {
+    let width = |column: usize| lines.iter().map(|line| line[column].chars().count()).max().unwrap_or(0);
+    let in_use = (0..lines[0].len()).filter(|&column| lines[1..].iter().any(|line| !line[column].is_empty()));
+    let columns: Vec<_> = in_use.map(|column| (column, width(column))).collect();
+    let format_line = |line: &Vec<String>| {
+        let cell = |&(column, width): &(usize, usize)| {
+            if column < left { format!("  {:<width$}", line[column]) } else { format!("  {:>width$}", line[column]) }
+        };
+        columns.iter().map(cell).collect::<String>().trim_end().to_owned() + "\n"
+    };
+    lines.iter().map(format_line).collect()
+}
+
+fn size(fit: &Fit) -> String {
+    match &fit.shapes[..] {
+        [Shape::Sphere(sphere)] => format!("radius {}", digits(sphere.radius)),
+        [Shape::Cylinder(cylinder)] => {
+            format!("radius {}, length {}", digits(cylinder.radius), digits(2.0 * cylinder.half_length))
+        }
+        [Shape::Capsule(capsule)] => format!("radius {}, segment {}", digits(capsule.radius), digits(capsule.length())),
+        [Shape::Box(cuboid)] => <[f64; 3]>::from(cuboid.half_extents).map(|half| digits(2.0 * half)).join(" × "),
+        [_] => "1 shape".into(),
+        shapes => format!("{} shapes", shapes.len()),
+    }
+}
+
+fn proof(fit: &Fit) -> String {
+    let Some(proof) = fit.proof else { return String::new() };
+    match (proof.stop, proof.gap) {
+        (Stop::Gap, Some(gap)) if gap < 1e-9 => "exact".into(),
+        (Stop::Gap, Some(gap)) => percent(gap),
+        (stop, Some(gap)) => format!("{} ({stop})", percent(gap)),
+        (stop, None) => stop.to_string(),
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let heading = ["part", "shape", "method", "size", "volume", "PCA volume", "saved", "proven within", "time", ""];
+        let mut lines = vec![heading.map(String::from).to_vec()];
+        let only_adam =
+            self.parts.iter().flat_map(|part| &part.fits).all(|fit| matches!(fit.method_label(), "adam" | "decompose"));
+        for part in &self.parts {
+            for (index, fit) in part.fits.iter().enumerate() {
+                let pca =
+                    fit.volume_after("pca").filter(|_| fit.stages.len() > 1 && fit.volume_after("margin").is_none());
+                let is_tightest = part.fits.len() > 1 && part.tightest().is_some_and(|best| std::ptr::eq(best, fit));
+                lines.push(vec![
+                    if index == 0 && self.parts.len() > 1 { printable(&part.name) } else { String::new() },
+                    fit.kind.to_string(),
+                    if only_adam { "" } else { fit.method_label() }.into(),
+                    size(fit),
+                    digits(fit.volume),
+                    pca.map(digits).unwrap_or_default(),
+                    pca.filter(|&pca| pca > 0.0)
+                        .map(|pca| format!("{:.1}%", 100.0 * (1.0 - fit.volume / pca).max(0.0)))
+                        .unwrap_or_default(),
+                    proof(fit),
+                    duration(fit.seconds),
+                    if !fit.encloses {
+                        "does not enclose"
+                    } else if is_tightest {
+                        "← tightest"
+                    } else {
+                        ""
+                    }
+                    .into(),
+                ]);
+            }
+        }
+        let parts = if self.parts.len() == 1 { String::new() } else { format!("{} parts, ", self.parts.len()) };
+        let (points, triangles) =
+            self.parts.iter().fold((0, 0), |sum, part| (sum.0 + part.points, sum.1 + part.triangles));
+        write!(
+            formatter,
+            "{}: {parts}{points} points, {triangles} triangles\n{}",
+            printable(&self.source),
+            aligned(&lines, 4)
+        )
+    }
+}

@@ -1,0 +1,78 @@
+//! Saving: whole or not at all, and never over an input.
+
+use std::collections::HashSet;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use tempfile::NamedTempFile;
+
+use crate::{Error, Report, Result, Scene};
+
+/// No file is half written while this is held, so a program that holds it can exit safely.
+pub fn pause_writing() -> MutexGuard<'static, ()> {
+    static WRITING: Mutex<()> = Mutex::new(());
+    WRITING.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// The inputs that saving must not replace.
+#[derive(Clone, Debug, Default)]
+pub struct Guard(HashSet<PathBuf>);
+
+impl Guard {
+    /// Protects a report's source, and every file that its scene was read from.
+    pub fn of(report: &Report, scene: Option<&Scene>) -> Self {
+        let mut guard = Self::default();
+        guard.protect([&report.source]);
+        guard.protect(scene.iter().flat_map(|scene| &scene.files));
+        guard
+    }
+
+    pub fn protect(&mut self, inputs: impl IntoIterator<Item = impl AsRef<Path>>) {
+        self.0.extend(inputs.into_iter().filter_map(|input| input.as_ref().canonicalize().ok()));
+    }
+
+    /// The file that writing to `path` would replace, behind any links, unless that is an input.
+    pub fn resolve(&self, path: &Path) -> Result<PathBuf> {
+        match path.canonicalize() {
+            Ok(real) if self.0.contains(&real) => Err(Error::write(path, "it is an input; choose another name")),
+            Ok(real) if real.is_dir() => Err(Error::write(path, "it is a folder; name a file in it")),
+            Ok(real) => Ok(real),
+            Err(_) => Ok(path.into()),
+        }
+    }
+
+    pub fn save(&self, path: &Path, bytes: &[u8]) -> Result<()> {
+        self.save_all(&[(path, bytes)])
+    }
+
+    /// Writes every file beside its place first, and only then moves them all in. Missing folders are made.
+    pub fn save_all(&self, files: &[(impl AsRef<Path>, impl AsRef<[u8]>)]) -> Result<()> {
+        let targets = files.iter().map(|(path, _)| self.resolve(path.as_ref())).collect::<Result<Vec<_>>>()?;
+        let _writing = pause_writing();
+        let mut staged = Vec::new();
+        for (target, (path, bytes)) in targets.iter().zip(files) {
+            let file = stage(target, bytes.as_ref()).map_err(|error| Error::write(path.as_ref(), error))?;
+            staged.extend(file.map(|file| (file.into_temp_path(), target)));
+        }
+        staged
+            .into_iter()
+            .try_for_each(|(file, target)| file.persist(target).map_err(|error| Error::write(target, error.error)))
+    }
+}
+
+/// A temporary file beside `target` that holds `bytes`. A pipe or a device is written directly.
+fn stage(target: &Path, bytes: &[u8]) -> std::io::Result<Option<NamedTempFile>> {
+    let existing = target.metadata().ok();
+    if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+        return std::fs::write(target, bytes).map(|()| None);
+    }
+    let folder = target.parent().unwrap_or(Path::new(""));
+    std::fs::create_dir_all(folder)?;
+    // tempfile's own files are private; an output should have the permissions of any other new file.
+    let mut file =
+        tempfile::Builder::new().prefix(".snugfit").make_in(folder, |path| std::fs::File::create_new(path))?;
+    file.write_all(bytes)?;
+    existing.map_or(Ok(()), |metadata| file.as_file().set_permissions(metadata.permissions()))?;
+    Ok(Some(file))
+}
