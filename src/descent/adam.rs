@@ -45,7 +45,7 @@ pub struct DescentOptions {
 
 impl Default for DescentOptions {
     fn default() -> Self {
-        Self { starts: 16, steps: 30, learning_rate: 0.1, seed: 0, backend: Backend::Flex }
+        Self { starts: 12, steps: 24, learning_rate: 0.1, seed: 0, backend: Backend::Flex }
     }
 }
 
@@ -95,7 +95,7 @@ impl Descent {
         require_count("steps", options.steps, limits::STEPS)?;
         let rate = options.learning_rate;
         require(rate > 0.0 && rate <= 10.0, "learning-rate", rate, "a number above 0 and at most 10")?;
-        let device = options.backend.device()?.autodiff();
+        let device = options.backend.device()?;
         Ok(Self { device, options: options.clone(), trace: false, control: Control::default() })
     }
 

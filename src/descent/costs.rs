@@ -63,7 +63,7 @@ fn graph(descent: &Descent, kind: Kind, points: Points) -> Box<dyn Fn(Tensor<3>)
             Box::new(move |quaternions| {
                 let [problems, starts, _] = quaternions.dims();
                 let widths = spread(points.along(rotations.axes(quaternions)));
-                widths.clamp_min(1e-9).log().reshape([problems, starts, 3]).sum_dim(2).exp()
+                widths.add_scalar(1e-9).log().reshape([problems, starts, 3]).sum_dim(2).exp()
             })
         }
         _ => Box::new(move |centers| guarded_sqrt(points.squared_from(centers).max_dim(2))),
@@ -128,7 +128,7 @@ mod tests {
 
     fn cost_and_gradient(kind: Kind, parameters: &[f64], points: &[Point]) -> (f64, Vec<f32>) {
         let descent = Descent::new(&DescentOptions::default()).unwrap();
-        let variable = descent.tensor([1, 1, parameters.len()], parameters.iter().copied()).require_grad();
+        let variable = descent.tensor([1, 1, parameters.len()], parameters.iter().copied()).autodiff().require_grad();
         let cost = graph(&descent, kind, Points::new(&descent, &[points], CORE_POINTS))(variable.clone());
         let gradient = variable.grad(&cost.backward()).unwrap();
         (values(cost).unwrap()[0].into(), values(gradient).unwrap())

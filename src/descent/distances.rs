@@ -48,9 +48,9 @@ impl Points {
         let axis_squared = axes.clone().square().sum_dim(2).add_scalar(TINY);
         let heights = self.along(axes.clone()) - (axes * centers.clone()).sum_dim(2);
         // The nearest t minimises the distance, so the gradient need not pass through it.
-        let t = heights.clone().detach() / axis_squared.clone().detach();
+        let t = heights.clone().without_autodiff() / axis_squared.clone().without_autodiff();
         let t = if bounded { t.clamp(-1.0, 1.0) } else { t };
-        let shortening = t.clone().square() * axis_squared.clone() - t.mul_scalar(2.0) * heights.clone();
+        let shortening = axis_squared.clone() * t.clone().square() - heights.clone() * t.mul_scalar(2.0);
         Axial { squared: self.squared_from(centers) + shortening, heights, axis_length: axis_squared.sqrt() }
     }
 }
@@ -67,7 +67,7 @@ pub struct Axial {
 
 /// Squared distances can cancel to just below zero in `f32`.
 pub fn guarded_sqrt(squared: Tensor<3>) -> Tensor<3> {
-    squared.clamp_min(TINY).sqrt()
+    squared.abs().add_scalar(TINY).sqrt()
 }
 
 /// Turns quaternions into frames.

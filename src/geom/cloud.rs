@@ -67,12 +67,13 @@ impl Cloud {
         let units = Normalization::of(&bounds);
         let order = distinct_in_morton_order(points, &bounds);
         let len = order.len();
-        let point = |rank: usize| units.to_local(&points[order[rank.min(len - 1)] as u32 as usize]);
-        let blocks: Vec<Block> = (0..len.div_ceil(LANES))
-            .into_par_iter()
-            .with_min_len(CHUNK / LANES)
-            .map(|block| Block::from_fn(|lane| point(block * LANES + lane)))
-            .collect();
+        let block = |indices: &[u64]| {
+            // Loading first lets the cache misses overlap.
+            let loaded: [Point; LANES] =
+                std::array::from_fn(|lane| points[indices[lane.min(indices.len() - 1)] as usize]);
+            Block::from_fn(|lane| units.to_local(&loaded[lane]))
+        };
+        let blocks: Vec<Block> = order.par_chunks(LANES).with_min_len(CHUNK / LANES).map(block).collect();
         drop(order);
         Self { units, bounds, len, levels: build_levels(&blocks), blocks }
     }
@@ -172,37 +173,54 @@ impl Scan for Cloud {
     }
 }
 
-/// One key for each distinct point: its Morton code, above its index in the low 32 bits.
+/// The indices of the distinct points, along a Morton curve.
 fn distinct_in_morton_order(points: &[Point], bounds: &Aabb) -> Vec<u64> {
-    let cells_per_unit = 1023.0 / bounds.size().max(1e-100);
+    // A key holds the index in its low bits, and as fine a Morton code as fits above them.
+    let index_bits = points.len().ilog2() + 1;
+    let cells_per_unit = ((1u64 << ((64 - index_bits) / 3).min(20)) - 1) as f64 / bounds.size().max(1e-100);
     let code = |point: &Point| {
         let cell = (point - bounds.min) * cells_per_unit;
         spread_bits(cell.x as u32) | spread_bits(cell.y as u32) << 1 | spread_bits(cell.z as u32) << 2
     };
-    let mut keys: Vec<u64> = (points.par_iter().enumerate().with_min_len(CHUNK))
-        .map(|(index, point)| u64::from(code(point)) << 32 | index as u64)
+    let mut keys: Vec<u64> = points
+        .par_iter()
+        .enumerate()
+        .with_min_len(CHUNK)
+        .map(|(index, point)| code(point) << index_bits | index as u64)
         .collect();
-    if keys.len() > CHUNK {
-        keys.par_sort_unstable()
-    } else {
-        keys.sort_unstable()
-    }
+    sort(&mut keys, rayon::current_num_threads());
     // Equal points have equal codes, so only runs of one code need their coordinates compared.
-    let point = |key: &u64| &points[*key as u32 as usize];
-    let same_cell = |a: &u64, b: &u64| a >> 32 == b >> 32;
+    let index = |key: &u64| key & ((1 << index_bits) - 1);
+    let point = |key: &u64| &points[index(key) as usize];
+    let same_cell = |a: &u64, b: &u64| a >> index_bits == b >> index_bits;
     for run in keys.chunk_by_mut(same_cell).filter(|run| run.len() > 2) {
         run.sort_unstable_by_key(|key| <[u64; 3]>::from(point(key).map(|value| (value + 0.0).to_bits())));
     }
     keys.dedup_by(|a, b| same_cell(a, b) && point(a) == point(b));
+    keys.iter_mut().for_each(|key| *key = index(key));
     keys
 }
 
-/// Puts two zeros after each of ten bits.
+/// The standard sort is twice as fast on integers as rayon's, so threads only divide the work for it.
+fn sort(keys: &mut [u64], threads: usize) {
+    if threads < 2 || keys.len() < CHUNK {
+        return keys.sort_unstable();
+    }
+    let (low, _, high) = keys.select_nth_unstable(keys.len() / 2);
+    rayon::join(|| sort(low, threads.div_ceil(2)), || sort(high, threads.div_ceil(2)));
+}
+
+/// Puts two zeros after each of 21 bits.
 #[inline]
-fn spread_bits(value: u32) -> u32 {
-    [(16, 0x0300_00ff), (8, 0x0300_f00f), (4, 0x030c_30c3), (2, 0x0924_9249)]
-        .iter()
-        .fold(value, |bits, (shift, mask)| (bits | bits << shift) & mask)
+fn spread_bits(value: u32) -> u64 {
+    const STEPS: [(u32, u64); 5] = [
+        (32, 0x001f_0000_0000_ffff),
+        (16, 0x001f_0000_ff00_00ff),
+        (8, 0x100f_00f0_0f00_f00f),
+        (4, 0x10c3_0c30_c30c_30c3),
+        (2, 0x1249_2492_4924_9249),
+    ];
+    STEPS.iter().fold(value.into(), |bits, (shift, mask)| (bits | bits << shift) & mask)
 }
 
 fn build_levels(blocks: &[Block]) -> Vec<Vec<Node>> {

@@ -112,20 +112,55 @@ impl Measure for FromSegment {
     }
 }
 
+/// The running maximum of each lane, and the block that it came from.
+struct Leader<S: Simd> {
+    value: f64x8<S>,
+    block: f64x8<S>,
+}
+
+impl<S: Simd> Leader<S> {
+    #[inline(always)]
+    fn new(simd: S) -> Self {
+        Self { value: f64x8::splat(simd, f64::NEG_INFINITY), block: f64x8::splat(simd, 0.0) }
+    }
+
+    #[inline(always)]
+    fn offer(&mut self, value: f64x8<S>, block: f64x8<S>) {
+        self.block = value.simd_gt(self.value).select(block, self.block);
+        self.value = value.max(self.value);
+    }
+
+    /// The largest value, and the index of a point that has it.
+    #[inline(always)]
+    fn winner(self) -> (f64, usize) {
+        let value = self.value.reduce_max();
+        let lane = self.value.simd_eq(value).to_bitmask().trailing_zeros() as usize % LANES;
+        (value, self.block[lane] as usize * LANES + lane)
+    }
+}
+
 /// The largest value over `blocks`, and the index of a point that has it.
 #[inline(always)]
 pub fn largest<S: Simd>(simd: S, blocks: &[Block], measure: &impl Measure) -> (f64, usize) {
-    let mut best = f64x8::splat(simd, f64::NEG_INFINITY);
-    let (mut best_block, mut this_block) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 0.0));
+    let (mut leader, mut index) = (Leader::new(simd), f64x8::splat(simd, 0.0));
     for block in blocks {
-        let value = measure.of(simd, block);
-        best_block = value.simd_gt(best).select(this_block, best_block);
-        best = value.max(best);
-        this_block += 1.0;
+        leader.offer(measure.of(simd, block), index);
+        index += 1.0;
     }
-    let value = best.reduce_max();
-    let lane = best.simd_eq(value).to_bitmask().trailing_zeros() as usize % LANES;
-    (value, best_block[lane] as usize * LANES + lane)
+    leader.winner()
+}
+
+/// [`largest`] for both the negated height and the height, in one pass.
+#[inline(always)]
+fn both_ends<S: Simd>(simd: S, blocks: &[Block], along: &Along) -> [(f64, usize); 2] {
+    let (mut low, mut high, mut index) = (Leader::new(simd), Leader::new(simd), f64x8::splat(simd, 0.0));
+    for block in blocks {
+        let height = along.of(simd, block);
+        low.offer(-height, index);
+        high.offer(height, index);
+        index += 1.0;
+    }
+    [low.winner(), high.winner()]
 }
 
 /// A point, and what it measured.
@@ -201,5 +236,10 @@ impl Scan for PointSet {
     fn farthest(&self, measure: &impl Measure) -> Extreme {
         let (value, index) = vectorized!(simd => largest(simd, &self.blocks, measure));
         Extreme { value, point: self.get(index) }
+    }
+
+    fn extent(&self, axis: &Vector) -> [Extreme; 2] {
+        let [low, high] = vectorized!(simd => both_ends(simd, &self.blocks, &Along(*axis)));
+        [Extreme { value: -low.0, point: self.get(low.1) }, Extreme { value: high.0, point: self.get(high.1) }]
     }
 }

@@ -102,7 +102,7 @@ impl Figure for Comparison {
                     gaps.flat_map(|(rank, gap)| [(gap, share(rank)), (gap, share(rank + 1))]),
                 )?;
             }
-            return plot.legend(SeriesLabelPosition::UpperLeft);
+            return plot.legend(SeriesLabelPosition::LowerRight);
         }
 
         let steps = results.curves.values().flatten().map(Vec::len).min().unwrap_or(0);

@@ -4,7 +4,10 @@
 //! normals and texture coordinates, and avoids what it gets wrong or refuses: continued lines, a fourth
 //! coordinate, polylines, and files with no faces.
 
+use std::io::{BufReader, Read};
+
 use itertools::Itertools;
+use rayon::prelude::*;
 
 use super::{Parsed, cause, text};
 use crate::geom::polygon::triangulate;
@@ -19,93 +22,106 @@ pub fn read(source: &str) -> Parsed<Vec<Object>> {
             return Err(text::at(source, tail, "the file is truncated inside a face"));
         }
     }
-    parse(&chunks).map_err(|cause| locate_fault(source).err().unwrap_or(cause))
+    parse(chunks).map_err(|cause| locate_fault(source).err().unwrap_or(cause))
+}
+
+/// What divides a chunk's faces.
+enum Mark<'a> {
+    Object(&'a str),
+    Group(&'a str),
+    /// A run of faces, of which tobj makes one model.
+    Faces,
 }
 
 /// A chunk of the file as tobj gets it.
-#[derive(Default)]
-struct Plain {
+struct Plain<'a> {
     text: String,
     vertices: usize,
-    has_faces: bool,
-    has_objects: bool,
+    marks: Vec<Mark<'a>>,
 }
 
-impl From<&str> for Plain {
-    fn from(chunk: &str) -> Self {
-        let mut plain = Self { text: String::with_capacity(chunk.len() + 1), ..Self::default() };
+impl<'a> From<&'a str> for Plain<'a> {
+    fn from(chunk: &'a str) -> Self {
+        let (mut text, mut vertices, mut marks) = (String::with_capacity(chunk.len() + 4), 0, Vec::new());
         for (keyword, rest) in statements(chunk) {
-            let (start, text) = (plain.text.len(), &mut plain.text);
-            text.push(keyword.into());
             match keyword {
                 b'v' => {
-                    let is_plain = rest.is_ascii() && !rest.contains(',');
+                    text.push('v');
                     for word in words(rest).take(3) {
                         text.push(' ');
+                        let is_plain = word.bytes().all(|byte| byte.is_ascii() && byte != b',');
                         if is_plain { text.push_str(word) } else { text.push_str(&text::plain_number(word)) }
                     }
-                    plain.vertices += 1;
+                    vertices += 1;
                 }
                 b'f' => {
-                    if words(rest).inspect(|word| text.extend([" ", position_index(word)])).count() < 3 {
-                        text.truncate(start);
-                        continue;
+                    let start = text.len();
+                    // A model for each chunk also keeps tobj's tables small enough for the cache.
+                    let begins_run = !matches!(marks.last(), Some(Mark::Faces));
+                    text.push_str(if begins_run { "g\nf" } else { "f" });
+                    let mut corners = 0;
+                    for word in words(rest) {
+                        text.push(' ');
+                        text.push_str(position_index(word));
+                        corners += 1;
                     }
-                    plain.has_faces = true;
+                    if corners < 3 {
+                        text.truncate(start);
+                    } else if begins_run {
+                        marks.push(Mark::Faces);
+                    }
                 }
-                // The keyword stays in the name, to tell objects from groups afterwards.
-                _ => {
-                    text.extend([" ", if keyword == b'o' { "o" } else { "g" }, rest.trim()]);
-                    plain.has_objects |= keyword == b'o';
-                }
+                b'o' => marks.push(Mark::Object(rest.trim())),
+                _ => marks.push(Mark::Group(rest.trim())),
             }
             text.push('\n');
         }
-        plain
+        Self { text, vertices, marks }
     }
 }
 
-fn parse(chunks: &[Plain]) -> Parsed<Vec<Object>> {
-    let has_faces = chunks.iter().any(|chunk| chunk.has_faces);
-    let vertices: usize = chunks.iter().map(|chunk| chunk.vertices).sum();
-    // tobj returns only the vertices that are in use, so a point cloud gets a polyline through all of them.
-    let polyline = if has_faces || vertices == 0 { String::new() } else { format!("l {}\n", (1..=vertices).join(" ")) };
-    let pieces = chunks.iter().map(|chunk| chunk.text.as_str()).chain([polyline.as_str()]);
-    let options = tobj::LoadOptions::default();
-    let (models, _) =
-        tobj::load_obj_buf(&mut pieces.collect::<String>().as_bytes(), &options, |_| Ok(Default::default()))
-            .map_err(cause)?;
+/// Reads texts one after another, and frees each once it is read.
+struct Texts<I>(I, std::io::Cursor<String>);
 
-    // Groups divide a file only when it has no objects. Pieces of one name are one object.
-    let dividing = if chunks.iter().any(|chunk| chunk.has_objects) { 'o' } else { 'g' };
-    let names = name_pieces(chunks, dividing);
-    let mut objects: Vec<(&str, Vec<Mesh>)> = Vec::new();
-    let mut index_of = foldhash::HashMap::default();
-    for (model, name) in models.into_iter().zip(names.into_iter().chain([""])) {
-        let index = *index_of.entry(name).or_insert_with(|| {
-            objects.push((name, Vec::new()));
-            objects.len() - 1
-        });
-        objects[index].1.push(to_mesh(model.mesh, has_faces)?);
-    }
-    Ok(objects.into_iter().map(|(name, meshes)| Object { name: name.into(), mesh: Mesh::merged(meshes) }).collect())
-}
-
-/// The name in force for each run of faces between `o` and `g` statements: tobj makes a model of each run.
-fn name_pieces(chunks: &[Plain], dividing: char) -> Vec<&str> {
-    let (mut names, mut name, mut in_run) = (Vec::new(), "", false);
-    for line in chunks.iter().flat_map(|chunk| text::lines(&chunk.text)) {
-        match line.as_bytes()[0] {
-            b'v' => {}
-            b'f' if in_run => {}
-            b'f' => {
-                names.push(name);
-                in_run = true;
+impl<I: Iterator<Item = String>> Read for Texts<I> {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        loop {
+            match self.1.read(buffer)? {
+                0 if let Some(text) = self.0.next() => self.1 = std::io::Cursor::new(text),
+                count => return Ok(count),
             }
-            _ => (name, in_run) = (line[2..].strip_prefix(dividing).unwrap_or(name), false),
         }
     }
-    names
+}
+
+fn parse(mut chunks: Vec<Plain>) -> Parsed<Vec<Object>> {
+    let marks: Vec<Mark> = chunks.iter_mut().flat_map(|chunk| chunk.marks.drain(..)).collect();
+    let has_faces = marks.iter().any(|mark| matches!(mark, Mark::Faces));
+    let vertices: usize = chunks.iter().map(|chunk| chunk.vertices).sum();
+    // tobj returns only the vertices that are in use, so a point cloud gets a polyline through all of them.
+    let polyline = (!has_faces && vertices > 0).then(|| format!("l {}\n", (1..=vertices).join(" ")));
+    let mut reader =
+        BufReader::new(Texts(chunks.into_iter().map(|chunk| chunk.text).chain(polyline), Default::default()));
+    let (models, _) =
+        tobj::load_obj_buf(&mut reader, &Default::default(), |_| Ok(Default::default())).map_err(cause)?;
+    let meshes = models.into_par_iter().map(|model| to_mesh(model.mesh, has_faces)).collect::<Parsed<Vec<_>>>()?;
+
+    // Groups divide a file only when it has no objects. Pieces of one name are one object.
+    let has_objects = marks.iter().any(|mark| matches!(mark, Mark::Object(_)));
+    let mut current = "";
+    let names = marks.iter().filter_map(|mark| {
+        match *mark {
+            Mark::Faces => return Some(current),
+            Mark::Group(_) if has_objects => {}
+            Mark::Object(name) | Mark::Group(name) => current = name,
+        }
+        None
+    });
+    let names: Vec<&str> = names.chain((!has_faces).then_some("")).collect();
+    let mut pieces = names.iter().copied().zip(meshes).into_group_map();
+    let object =
+        |name: &&str| Object { name: (*name).into(), mesh: Mesh::merged(pieces.remove(*name).unwrap_or_default()) };
+    Ok(names.iter().unique().map(object).collect())
 }
 
 fn to_mesh(mesh: tobj::Mesh, has_faces: bool) -> Parsed<Mesh> {
@@ -146,8 +162,16 @@ fn statements(source: &str) -> impl Iterator<Item = (u8, &str)> {
 
 /// The words of a statement, up to any comment.
 fn words(rest: &str) -> impl Iterator<Item = &str> {
-    let rest = &rest[..memchr::memchr(b'#', rest.as_bytes()).unwrap_or(rest.len())];
-    rest.split_ascii_whitespace().map(|word| word.strip_suffix('\\').unwrap_or(word)).filter(|word| !word.is_empty())
+    let separates = |byte: u8| byte <= b' ' || byte == b'\\';
+    let (bytes, mut end) = (rest.as_bytes(), 0);
+    std::iter::from_fn(move || {
+        let start = end + bytes[end..].iter().position(|&byte| !separates(byte))?;
+        end = bytes[start..]
+            .iter()
+            .position(|&byte| separates(byte) || byte == b'#')
+            .map_or(bytes.len(), |length| start + length);
+        (end > start).then(|| &rest[start..end])
+    })
 }
 
 /// `7` from `7/2/5`.

@@ -14,7 +14,9 @@ use crate::geom::{Mesh, Point};
 const ROWS_PER_TASK: usize = 4096;
 
 pub fn read(bytes: &[u8]) -> Parsed<Mesh> {
-    let start = text::decode(&bytes[..bytes.len().min(1 << 20)]);
+    // Decoding a binary body as text would be slow.
+    let header_bound = memchr::memmem::find(bytes, b"\nend_header").map_or(1 << 20, |at| at + 64).min(bytes.len());
+    let start = text::decode(&bytes[..header_bound]);
     let end =
         text::lines(&start).find(|line| line.get(..10).is_some_and(|word| word.eq_ignore_ascii_case("end_header")));
     if !text::lines(&start).next().is_some_and(|line| line.eq_ignore_ascii_case("ply")) {

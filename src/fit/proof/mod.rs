@@ -11,7 +11,7 @@ use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 
 use super::flat::is_flat;
-use super::polish::{FINE, polish, smaller};
+use super::polish::{FINE, polish};
 use super::{FitOptions, Stop};
 use crate::geom::Vector;
 use crate::geom::cloud::Cloud;
@@ -19,6 +19,9 @@ use crate::geom::scan::PointSet;
 use crate::geom::tolerance::ROUNDING;
 use crate::shape::Shape;
 use crate::{Control, Result};
+
+/// A core of this many points has outgrown every part that is not round.
+const ROUND_CORE: usize = 400;
 
 /// The best shape that the search met, and a volume that none is below.
 pub struct Proven {
@@ -155,17 +158,25 @@ impl Search<'_> {
         self.cells += 1;
         let verdict = space.examine(cell, &self.core, self.cutoff());
         let best = self.incumbent.volume();
-        let Some(shape) = verdict.shape.as_ref().filter(|shape| shape.volume() < best * (1.0 - self.gap / 16.0)) else {
+        // A core grows large on round parts. There most cells beat the incumbent on it by a little, and few really do.
+        let (lead, must_grow) = (self.gap / 16.0, self.gap / 2.0);
+        let worth_a_look = if self.core.len() < ROUND_CORE { lead } else { must_grow };
+        let Some(shape) = verdict.shape.as_ref().filter(|shape| shape.volume() * (1.0 + worth_a_look) < best) else {
             return verdict;
         };
         let mut touching = Vec::new();
         let sized = shape.around(self.cloud, |point| touching.push(point));
-        if sized.volume() < best {
-            let polished = polish(&sized, &mut self.core, self.cloud, best, FINE);
-            self.incumbent = smaller(self.incumbent.clone(), polished);
-        } else if shape.volume() < best / (1.0 + self.gap / 2.0) && self.core.insert(touching) {
-            // The core is too thin here to ever rule the cell out.
-            return space.examine(cell, &self.core, self.cutoff());
+        if sized.volume() * (1.0 + lead) < best {
+            self.incumbent = polish(&sized, &mut self.core, self.cloud, best, FINE);
+        } else if shape.volume() * (1.0 + must_grow) < best {
+            // The core is too thin here to ever rule the cell out. Points that barely stick out of it
+            // would make every later scan slower, to no end.
+            let on_core = shape.around(&self.core, |_| {});
+            let most = touching.iter().map(|point| on_core.distance(point).0).fold(0.0, f64::max);
+            touching.retain(|point| on_core.distance(point).0 >= 0.5 * most);
+            if self.core.insert(touching) {
+                return space.examine(cell, &self.core, self.cutoff());
+            }
         }
         verdict
     }
