@@ -28,6 +28,7 @@ mod named;
 mod pipeline;
 #[cfg(feature = "plot")]
 pub mod plot;
+pub mod query;
 mod read;
 mod report;
 mod rows;
@@ -44,7 +45,7 @@ pub use fit::{Fit, FitOptions, Landscape, Method, Proof, Stage, StartTrace, Stop
 pub use geom::{Aabb, Matrix, Mesh, Point, Pose, Vector};
 pub use named::Length;
 pub use pipeline::{Job, fit, run_files};
-pub use read::{ReadOptions, find_inputs, load};
+pub use read::{Geometry, ReadOptions, find_inputs, load};
 pub use report::{PartReport, Report, SCHEMA_VERSION};
 pub use rows::{Row, TraceRow};
 pub use scene::{Part, Scene, Split, Up};

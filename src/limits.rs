@@ -20,3 +20,5 @@ pub const STEPS: usize = 100_000;
 pub const TRACED_STEPS: usize = 2_000_000;
 /// Cells of one proof.
 pub const CELLS: usize = 50_000_000;
+/// Vertices in all the sampled frames of a character.
+pub const POSED_VERTICES: usize = 100_000_000;

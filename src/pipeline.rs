@@ -7,7 +7,7 @@ use std::sync::mpsc;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::fit::{Fit, FitOptions, fit_clouds};
+use crate::fit::{Fit, FitOptions, fit_parts};
 use crate::geom::cloud::Cloud;
 use crate::read::{ReadOptions, load};
 use crate::report::{PartReport, Report};
@@ -42,7 +42,11 @@ pub trait Job: Serialize + Sync {
         if let Some(empty) = parts.iter().find(|part| part.mesh.vertices().is_empty()) {
             return Err(Error::Invalid(format!("part `{}` is empty", empty.name)));
         }
-        let clouds = parts.par_iter().map(|part| Cloud::new(part.mesh.vertices())).collect();
+        let cloud = |part: &&Part| match part.other_poses.vertices() {
+            [] => Cloud::new(part.mesh.vertices()),
+            others => Cloud::new(&[part.mesh.vertices(), others].concat()),
+        };
+        let clouds = parts.par_iter().map(cloud).collect();
         let parts = Parts { parts, clouds };
         let fits = self.fits(&parts, control)?;
         let mut reports = itertools::izip!(parts.parts, &parts.clouds, fits)
@@ -70,7 +74,7 @@ impl Job for FitOptions {
     }
 
     fn fits(&self, parts: &Parts, control: &Control) -> Result<Vec<Vec<Fit>>> {
-        fit_clouds(&parts.clouds.iter().collect::<Vec<_>>(), self, control)
+        fit_parts(&parts.parts, &parts.clouds, self, control)
     }
 }
 
@@ -92,7 +96,7 @@ pub fn run_files(
     control: &Control,
     mut deliver: impl FnMut(&Path, Result<(Scene, Report)>) -> Result<()>,
 ) -> Result<()> {
-    job.check()?;
+    job.check().and(read.check())?;
     let threads = rayon::current_num_threads();
     let mut batches = batches(paths, job.batch_size()).peekable();
     // Waiting for results on one of the pool's own threads could leave none to produce them.

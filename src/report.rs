@@ -44,6 +44,12 @@ pub struct PartReport {
     pub name: String,
     /// The name of the part that carries this one.
     pub parent: Option<String>,
+    /// A bone's index among the file's nodes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub node: Option<usize>,
+    /// A bone's index among its skin's joints.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub joint: Option<usize>,
     /// Rigid: scale and mirroring are baked into the geometry.
     pub part_to_world: Pose,
     /// Distinct points in use.
@@ -59,8 +65,13 @@ pub struct PartReport {
 
 impl PartReport {
     pub(crate) fn new(part: &Part, cloud: &Cloud, fits: Vec<Fit>) -> Self {
+        // The cloud also holds the other poses, which are not the part's own points.
+        let own = (!part.other_poses.vertices().is_empty()).then(|| Cloud::new(part.mesh.vertices()));
+        let cloud = own.as_ref().unwrap_or(cloud);
         Self {
             name: part.name.clone(),
+            node: part.node,
+            joint: part.joint,
             parent: part.parent.clone(),
             part_to_world: part.part_to_world,
             points: cloud.len(),
@@ -97,6 +108,10 @@ impl Report {
             up: scene.up,
             parts,
         }
+    }
+
+    pub(crate) fn is_of_robot(&self) -> bool {
+        self.settings.get("split").is_some_and(|split| split == crate::Split::Links.name())
     }
 
     /// The report on one line. Numbers read back as the same 64-bit floats.
@@ -157,11 +172,8 @@ impl Report {
 }
 
 fn check_part(part: &PartReport) -> Result<()> {
-    let Pose { rotation, translation } = part.part_to_world;
-    if !rotation.is_orthogonal(1e-6) || rotation.determinant() < 0.0 {
-        return Err(Error::Invalid("`part_to_world` is not rigid".into()));
-    }
-    if translation.amax().max(part.bounds().magnitude()) > crate::limits::COORDINATE {
+    part.part_to_world.check()?;
+    if part.bounds().magnitude() > crate::limits::COORDINATE {
         return Err(Error::Invalid("a position is too large".into()));
     }
     for fit in &part.fits {

@@ -96,7 +96,7 @@ pub fn run(
     keep_trace: bool,
     terminal: &Terminal,
 ) -> Result<()> {
-    job.check()?;
+    job.check().and(input.read.check())?;
     let preview = output.preview.as_deref();
     let mut batch = Batch::new(&input.inputs, output.output.iter().map(PathBuf::as_path).chain(chart).chain(preview))?;
     let (mut journals, mut files) = (Vec::new(), Vec::new());

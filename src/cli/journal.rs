@@ -63,8 +63,9 @@ impl Journal {
             }
             match serde_json::from_slice::<Line>(&kept[start..]) {
                 Ok(Line { source, settings: Some(used), .. }) => {
-                    if let Some((name, now)) =
-                        settings.iter().find(|&(name, now)| used.get(name).is_some_and(|then| then != now))
+                    if let Some((name, now)) = settings
+                        .iter()
+                        .find(|&(name, now)| !now.is_null() && used.get(name).is_some_and(|then| then != now))
                     {
                         let cause = format!(
                             "line {number} was made with {name} {}, not {now}; resume with the same options",

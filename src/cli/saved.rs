@@ -6,7 +6,7 @@ use super::args::{ExportArgs, PlotArgs, SavedArgs};
 use super::batch::require_png;
 use super::terminal::Terminal;
 use crate::plot::{self, ImageFormat};
-use crate::write::{self, Guard};
+use crate::write::{self, Format, Guard};
 use crate::{Report, Result, Scene};
 
 /// A saved report, its model if that is wanted and can be read, and the files made from them.
@@ -17,9 +17,10 @@ struct Saved {
 }
 
 impl Saved {
-    fn open(arguments: &SavedArgs, wants_model: bool, terminal: &Terminal) -> Result<Self> {
+    fn open(arguments: &SavedArgs, formats: &[Format], terminal: &Terminal) -> Result<Self> {
         arguments.preview.as_deref().map_or(Ok(()), require_png)?;
         let report = Report::load(&arguments.report)?;
+        let wants_model = formats.iter().any(|format| format.uses_scene(&report));
         let scene = match (wants_model || arguments.preview.is_some())
             .then(|| report.load_source(arguments.source.as_deref()))
         {
@@ -41,8 +42,8 @@ impl Saved {
 }
 
 pub fn export(arguments: &ExportArgs, terminal: &Terminal) -> Result<()> {
-    arguments.output.iter().try_for_each(|path| arguments.export.format_of(path).map(drop))?;
-    let mut saved = Saved::open(&arguments.saved, false, terminal)?;
+    let formats = arguments.output.iter().map(|path| arguments.export.format_of(path)).collect::<Result<Vec<_>>>()?;
+    let mut saved = Saved::open(&arguments.saved, &formats, terminal)?;
     for path in &arguments.output {
         let export = write::render(&saved.report, saved.scene.as_ref(), path, &arguments.export)?;
         export.notes.iter().for_each(|note| terminal.note(note));
@@ -52,7 +53,7 @@ pub fn export(arguments: &ExportArgs, terminal: &Terminal) -> Result<()> {
 }
 
 pub fn plot(arguments: &PlotArgs, terminal: &Terminal) -> Result<()> {
-    let mut saved = Saved::open(&arguments.saved, false, terminal)?;
+    let mut saved = Saved::open(&arguments.saved, &[], terminal)?;
     let (report, part) = (&saved.report, arguments.part.as_deref());
     if let Some(path) = &arguments.output {
         saved.files.push((path.clone(), plot::convergence(report, part, ImageFormat::of(path)?)?));

@@ -1,6 +1,7 @@
 //! The analytic fits that Adam is compared with.
 
 use super::enclose::{enclose, to_file};
+use super::landscape::best_along;
 use super::{Fit, FitOptions, Method, Stage, Stop, timed};
 use crate::geom::ball::Ball;
 use crate::geom::cloud::Cloud;
@@ -12,7 +13,7 @@ use crate::geom::{Point, Vector};
 use crate::shape::{Capsule, Convex, Cuboid, Cylinder, Kind, Shape, Sphere};
 
 /// One fit for each of `kinds`, all of which `method` can make.
-pub fn fit(cloud: &Cloud, method: Method, kinds: &[Kind], options: &FitOptions) -> Vec<Fit> {
+pub fn fit(cloud: &Cloud, bone_axis: Option<Vector>, method: Method, kinds: &[Kind], options: &FitOptions) -> Vec<Fit> {
     let finish = |(shape, seconds): (Shape, f64), before: f64| {
         let stages = vec![Stage::new(method.name(), shape.volume(), before + seconds)];
         Fit::single(method, shape, stages)
@@ -30,7 +31,11 @@ pub fn fit(cloud: &Cloud, method: Method, kinds: &[Kind], options: &FitOptions) 
         let fit = finish(timed(|| to_file(&mean_capsule(&principal, cloud), cloud.units)), seconds);
         return vec![Fit { encloses: false, ..fit }];
     }
-    kinds.iter().map(|&kind| finish(timed(|| enclose(&pca_shape(kind, &principal, cloud), cloud)), seconds)).collect()
+    let shape = |kind| match method {
+        Method::AlongBone => best_along(kind, &bone_axis.unwrap_or(principal.axis(0)), cloud),
+        _ => pca_shape(kind, &principal, cloud),
+    };
+    kinds.iter().map(|&kind| finish(timed(|| enclose(&shape(kind), cloud)), seconds)).collect()
 }
 
 /// The smallest sphere, and a volume that no enclosing sphere is below.

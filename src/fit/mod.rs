@@ -5,6 +5,7 @@ mod baselines;
 pub(crate) mod bfgs;
 mod enclose;
 mod flat;
+mod kept;
 mod landscape;
 mod options;
 pub(crate) mod polish;
@@ -18,6 +19,7 @@ use rayon::prelude::*;
 
 pub(crate) use baselines::pca_shape;
 pub(crate) use enclose::to_file;
+pub(crate) use kept::keep_primitives;
 pub use landscape::Landscape;
 pub(crate) use options::deserialize_share;
 #[cfg(feature = "cli")]
@@ -25,42 +27,42 @@ pub(crate) use options::parse_share;
 pub use options::{FitOptions, Method};
 pub use result::{Fit, Proof, Stage, StartTrace, Stop, Trace};
 
-use crate::descent::Descent;
 use crate::geom::cloud::Cloud;
+use crate::scene::Part;
 use crate::{Control, Result};
 
-/// Every fit that `options` asks for, for each cloud: by kind, then by method.
-pub(crate) fn fit_clouds(clouds: &[&Cloud], options: &FitOptions, control: &Control) -> Result<Vec<Vec<Fit>>> {
-    let descent = options.descent(control)?;
+/// Every fit that `options` asks for, for each part and its cloud: by kind, then by method.
+pub(crate) fn fit_parts(
+    parts: &[&Part],
+    clouds: &[Cloud],
+    options: &FitOptions,
+    control: &Control,
+) -> Result<Vec<Vec<Fit>>> {
+    let (descent, kinds) = (options.descent(control)?, options.kinds());
     let mut fits: Vec<Vec<Fit>> = vec![Vec::new(); clouds.len()];
     for method in options.methods() {
-        let found = by_method(clouds, method, options, &descent)?;
+        let kinds: Vec<_> = kinds.iter().copied().filter(|&kind| method.makes(kind)).collect();
+        control.plan(clouds.len() * kinds.len());
+        let baseline = |(cloud, part): (&Cloud, &&Part)| {
+            control.check()?;
+            control.advance(kinds.len());
+            Ok(baselines::fit(cloud, part.bone_axis, method, &kinds, options))
+        };
+        let found = match method {
+            Method::Adam => adam::fit(clouds, &kinds, options, &descent)?,
+            _ => clouds.par_iter().zip(parts).map(baseline).collect::<Result<_>>()?,
+        };
         fits.iter_mut().zip(found).for_each(|(fits, found)| fits.extend(found));
     }
-    let kinds = options.kinds();
-    for (fits, cloud) in fits.iter_mut().zip(clouds) {
-        fits.sort_by_key(|fit| kinds.iter().position(|&kind| kind == fit.kind));
+    for (fits, cloud, part) in itertools::izip!(&mut fits, clouds, parts) {
+        if let Some(kept) = keep_primitives(part, &kinds).filter(|_| options.method.contains(&Method::Adam)) {
+            fits.retain(|fit| fit.method != Method::Adam || fit.kind != kept.kind);
+            fits.push(kept);
+        }
+        fits.sort_by_key(|fit| kinds.iter().position(|&kind| kind == fit.kind).unwrap_or(kinds.len()));
         fits.iter_mut().for_each(|fit| fit.add_margin(options.margin.on(cloud.bounds.size())));
     }
     Ok(fits)
-}
-
-fn by_method(clouds: &[&Cloud], method: Method, options: &FitOptions, descent: &Descent) -> Result<Vec<Vec<Fit>>> {
-    let kinds: Vec<_> = options.kinds().into_iter().filter(|&kind| method.makes(kind)).collect();
-    descent.control.plan(clouds.len() * kinds.len());
-    if kinds.is_empty() {
-        return Ok(Vec::new());
-    }
-    if method == Method::Adam {
-        return adam::fit(clouds, &kinds, options, descent);
-    }
-    let fit_one = |cloud: &&Cloud| {
-        descent.control.check()?;
-        let fits = baselines::fit(cloud, method, &kinds, options);
-        descent.control.advance(kinds.len());
-        Ok(fits)
-    };
-    clouds.par_iter().map(fit_one).collect()
 }
 
 /// The value of `work`, and the seconds it took.

@@ -20,6 +20,11 @@ named_enum! {
         PcaMean = "pca-mean",
         /// The exact smallest sphere
         Welzl = "welzl",
+        /// A capsule or cylinder whose axis stays parallel to its bone
+        AlongBone = "along-bone",
+        /// A link's own primitives, unchanged
+        #[cfg_attr(feature = "cli", value(hide = true))]
+        Kept = "kept",
         /// Convex decomposition
         #[cfg_attr(feature = "cli", value(hide = true))]
         Decompose = "decompose",
@@ -33,7 +38,8 @@ impl Method {
             Self::Pca | Self::PcaHull => Kind::PRIMITIVES.contains(&kind),
             Self::PcaMean => kind == Kind::Capsule,
             Self::Welzl => kind == Kind::Sphere,
-            Self::Decompose => false,
+            Self::AlongBone => matches!(kind, Kind::Cylinder | Kind::Capsule),
+            Self::Kept | Self::Decompose => false,
         }
     }
 }

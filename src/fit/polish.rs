@@ -48,7 +48,7 @@ pub fn descend(start: &Shape, points: &PointSet, tolerance: f64) -> Shape {
     let start = start.around(points, |_| {});
     let found = match &start {
         Shape::Cylinder(cylinder) => Shape::Cylinder(descend_cylinder(cylinder, points, tolerance)),
-        Shape::Capsule(capsule) => Shape::Capsule(descend_capsule(capsule, points, tolerance)),
+        Shape::Capsule(capsule) => Shape::Capsule(descend_capsule(capsule, &Matrix::identity(), points, tolerance)),
         Shape::Box(cuboid) => Shape::Box(descend_cuboid(cuboid, points, tolerance)),
         round => welzl(points, round.frame().translation).0,
     };
@@ -77,9 +77,10 @@ fn descend_cylinder(start: &Cylinder, points: &PointSet, tolerance: f64) -> Cyli
     Cylinder::around(center, direction.normalize(), points, |_| {})
 }
 
-fn descend_capsule(start: &Capsule, points: &PointSet, tolerance: f64) -> Capsule {
+/// The half segment changes only within the range of the projection `freedom`.
+pub fn descend_capsule(start: &Capsule, freedom: &Matrix, points: &impl Scan, tolerance: f64) -> Capsule {
     let (center, half, scale) = ((start.a + start.b) / 2.0, (start.b - start.a) / 2.0, start.radius);
-    let pose = |x: &Vector6<f64>| (center + x.xyz() * scale, half + x.fixed_rows::<3>(3) * scale);
+    let pose = |x: &Vector6<f64>| (center + x.xyz() * scale, half + freedom * x.fixed_rows::<3>(3) * scale);
     let (center, half) = pose(&minimize(tolerance, |x| {
         let (center, half) = pose(x);
         let segment = FromSegment::spanning(center, half);
@@ -88,7 +89,7 @@ fn descend_capsule(start: &Capsule, points: &PointSet, tolerance: f64) -> Capsul
         let span = segment.half_length + 2.0 / 3.0 * radius;
         let by_center = segment.offset(&farthest.point) * (-(2.0 / radius + 2.0 / 3.0 / span) / radius);
         let share = segment.nearest(&farthest.point) / (segment.half_length + f64::MIN_POSITIVE);
-        let by_half = by_center * share + segment.axis / span;
+        let by_half = freedom * (by_center * share + segment.axis / span);
         ((radius * radius * span).ln(), Vector6::from_iterator(by_center.iter().chain(&by_half).copied()) * scale)
     }));
     Capsule::around(center - half, center + half, points, |_| {})

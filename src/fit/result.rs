@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Method;
 use crate::named::named_enum;
-use crate::shape::{Kind, Shape};
+use crate::shape::{Kind, Shape, union_volume};
 
 /// The shapes that one method found for one part, in the part's frame and the file's units.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -148,11 +148,10 @@ impl Fit {
         self
     }
 
-    /// Grows a fit of one shape.
-    pub(super) fn add_margin(&mut self, margin: f64) {
+    pub(crate) fn add_margin(&mut self, margin: f64) {
         if margin > 0.0 {
-            self.shapes[0] = self.shapes[0].grown(margin);
-            self.volume = self.shapes[0].volume();
+            self.shapes.iter_mut().for_each(|shape| *shape = shape.grown(margin));
+            self.volume = union_volume(&self.shapes);
             self.stages.push(Stage::new("margin", self.volume, 0.0));
         }
     }

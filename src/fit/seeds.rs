@@ -11,7 +11,7 @@ use crate::descent::costs::{CORE_POINTS, Problem, pose_of};
 use crate::geom::cloud::Cloud;
 use crate::geom::pca::Principal;
 use crate::geom::scan::{FromSegment, PointSet, Scan};
-use crate::geom::{Matrix, Point, Pose, Vector, frame_around, spread_axes};
+use crate::geom::{Matrix, Point, Pose, Vector, cycled, frame_around, spread_axes};
 use crate::shape::{Cuboid, Kind, Shape};
 
 /// Above this many points the hull that seeds Adam is that of the extremes along [`HULL_AXES`] axes.
@@ -99,11 +99,6 @@ fn variant_of(principal: Principal, kind: Kind, variant: usize) -> Principal {
         _ => cycled(&principal.axes, variant),
     };
     Principal { axes, ..principal }
-}
-
-/// The frame with column `first` moved to the front.
-pub fn cycled(frame: &Matrix, first: usize) -> Matrix {
-    Matrix::from_fn(|row, column| frame[(row, (column + first) % 3)])
 }
 
 fn random_rotation(rng: &mut fastrand::Rng) -> Matrix {

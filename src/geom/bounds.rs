@@ -58,6 +58,18 @@ impl Aabb {
         std::array::from_fn(|index| Point::from_fn(|k, _| if index >> k & 1 == 1 { self.max[k] } else { self.min[k] }))
     }
 
+    /// Whether the boxes share a point.
+    #[inline]
+    pub fn meets(&self, other: &Self) -> bool {
+        (0..3).all(|k| self.min[k] <= other.max[k] && other.min[k] <= self.max[k])
+    }
+
+    /// The distance between the boxes; zero if they meet.
+    #[inline]
+    pub fn gap(&self, other: &Self) -> f64 {
+        (self.min - other.max).sup(&(other.min - self.max)).sup(&Vector::zeros()).norm()
+    }
+
     /// Zero inside the box.
     #[inline]
     pub fn distance_squared(&self, point: &Point) -> f64 {

@@ -128,12 +128,11 @@ impl Mesh {
         Self { vertices, triangles }
     }
 
-    /// The mesh under `map`. Mirroring reverses the triangles, so the outside stays outside.
+    /// The mesh under `map`.
     pub(crate) fn transformed(&self, map: &Affine) -> Result<Self> {
-        let mirrors = map.fixed_view::<3, 3>(0, 0).determinant() < 0.0;
         Self::new(
             self.vertices.iter().map(|vertex| transformed(map, vertex)).collect(),
-            self.triangles.iter().map(|&[a, b, c]| if mirrors { [a, c, b] } else { [a, b, c] }).collect(),
+            wound_for(map, &self.triangles).collect(),
         )
     }
 
@@ -156,6 +155,12 @@ impl Mesh {
         let triangles = self.triangles.iter().map(|triangle| triangle.map(|index| joined[index as usize])).collect();
         Self { vertices: welder.points, triangles }
     }
+}
+
+/// `triangles`, turned over if `map` mirrors, so that the outside stays outside.
+pub(crate) fn wound_for<'a>(map: &Affine, triangles: &'a [[u32; 3]]) -> impl Iterator<Item = [u32; 3]> + use<'a> {
+    let mirrors = map.fixed_view::<3, 3>(0, 0).determinant() < 0.0;
+    triangles.iter().map(move |&[a, b, c]| if mirrors { [a, c, b] } else { [a, b, c] })
 }
 
 /// Numbers points so that equal ones share a number.

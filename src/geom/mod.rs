@@ -2,6 +2,7 @@
 
 pub(crate) mod ball;
 mod bounds;
+pub(crate) mod bvh;
 pub(crate) mod cloud;
 pub(crate) mod hull;
 mod mesh;
@@ -16,8 +17,9 @@ pub(crate) mod triangle;
 
 pub use bounds::Aabb;
 pub use mesh::Mesh;
+pub(crate) use mesh::wound_for;
 pub use pose::Pose;
-pub(crate) use pose::{Affine, frame_around, transformed};
+pub(crate) use pose::{Affine, cycled, frame_around, transformed};
 pub(crate) use sets::DisjointSets;
 
 /// A position.
@@ -38,7 +40,25 @@ pub(crate) fn spread_axes(count: usize) -> impl Iterator<Item = Vector> {
     })
 }
 
+/// `count` points spread through the unit cube with low discrepancy: an additive sequence on powers
+/// of the root of x⁴ = x + 1.
+pub(crate) fn even_points(count: usize) -> impl Iterator<Item = Point> {
+    const ROOT: f64 = 1.220_744_084_605_759_5;
+    let step = Vector::new(1.0 / ROOT, 1.0 / (ROOT * ROOT), 1.0 / (ROOT * ROOT * ROOT));
+    let next = move |point: &Point| Some((point + step).map(|value| if value >= 1.0 { value - 1.0 } else { value }));
+    std::iter::successors(Some(Point::repeat(0.5)), next).take(count)
+}
+
 /// `vector` at unit length, or `fallback` if it has none.
 pub(crate) fn unit_or(vector: Vector, fallback: Vector) -> Vector {
     vector.try_normalize(1e-150).unwrap_or(fallback)
+}
+
+/// Runs both, in parallel if the work is `worth_it`.
+pub(crate) fn join_if<A: Send, B: Send>(
+    worth_it: bool,
+    a: impl FnOnce() -> A + Send,
+    b: impl FnOnce() -> B + Send,
+) -> (A, B) {
+    if worth_it { rayon::join(a, b) } else { (a(), b()) }
 }

@@ -55,7 +55,7 @@ impl Principal {
     }
 
     fn from_scatter(center: Point, scatter: Matrix) -> Self {
-        let axes = jacobi_eigenvectors(scatter);
+        let axes = eigenvectors(scatter);
         let mut order = [0, 1, 2];
         let variance = |&k: &usize| axes.column(k).dot(&(scatter * axes.column(k)));
         order.sort_by(|a, b| variance(b).total_cmp(&variance(a)));
@@ -87,12 +87,13 @@ fn right_handed(first: Vector, second: Vector) -> Matrix {
     Matrix::from_columns(&[first, second, first.cross(&second)])
 }
 
-/// Cyclic Jacobi rotations. Flat and thin parts need their small axes to full precision, and these
+/// A frame of eigenvectors of a symmetric matrix, by cyclic Jacobi rotations.
+/// Flat and thin parts need their small axes to full precision, and these
 /// keep it where eigenvalues repeat or vanish.
-fn jacobi_eigenvectors(mut matrix: Matrix) -> Matrix {
+pub fn eigenvectors(mut matrix: Matrix) -> Matrix {
     let mut vectors = Matrix::identity();
     for (p, q) in [(0, 1), (0, 2), (1, 2)].into_iter().cycle().take(24) {
-        if matrix[(p, q)].abs() <= f64::EPSILON.powi(2) * matrix.trace() {
+        if matrix[(p, q)].abs() <= f64::EPSILON.powi(2) * matrix.trace().abs() {
             continue;
         }
         let (sin, cos) = (0.5 * (2.0 * matrix[(p, q)] / (matrix[(q, q)] - matrix[(p, p)])).atan()).sin_cos();

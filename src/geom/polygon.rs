@@ -22,9 +22,19 @@ pub fn triangulate(vertices: &[Point], corners: &[u32], triangles: &mut Vec<[u32
     Ok(())
 }
 
+/// Triangles that share the first corner.
+pub fn fan(corners: &[u32]) -> impl Iterator<Item = [u32; 3]> + Clone {
+    corners.windows(2).skip(1).map(|edge| [corners[0], edge[0], edge[1]])
+}
+
+/// Triangles that each share an edge with the one before, all wound as the first.
+pub fn strip(corners: &[u32]) -> impl Iterator<Item = [u32; 3]> {
+    corners.windows(3).enumerate().map(|(index, three)| [three[0], three[1 + index % 2], three[2 - index % 2]])
+}
+
 fn split(vertices: &[Point], corners: &[u32], triangles: &mut Vec<[u32; 3]>) {
     let offset = |corner: u32| vertices[corner as usize] - vertices[corners[0] as usize];
-    let fan = corners[1..].windows(2).map(|edge| [corners[0], edge[0], edge[1]]);
+    let fan = fan(corners);
     let normal_of = |[a, b, c]: [u32; 3]| (offset(b) - offset(a)).cross(&(offset(c) - offset(a)));
     let normal: Vector = fan.clone().map(normal_of).sum();
     // A fan is right whenever none of its triangles is flipped, or the polygon has no side at all.

@@ -20,6 +20,11 @@ pub(crate) fn frame_around(axis: &Vector) -> Matrix {
     Matrix::from_columns(&[first, axis.cross(&first), *axis])
 }
 
+/// The frame with column `first` moved to the front.
+pub(crate) fn cycled(frame: &Matrix, first: usize) -> Matrix {
+    Matrix::from_fn(|row, column| frame[(row, (column + first) % 3)])
+}
+
 /// A rigid motion. In JSON it is a 4 × 4 matrix, listed by rows.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(from = "[[f64; 4]; 4]", into = "[[f64; 4]; 4]")]
@@ -58,6 +63,17 @@ impl Pose {
         UnitQuaternion::new_normalize(*UnitQuaternion::from_rotation_matrix(&Rotation3::from_matrix_unchecked(
             self.rotation,
         )))
+    }
+
+    /// Refuses a pose from outside this crate that scales, mirrors or is out of range.
+    pub fn check(&self) -> crate::Result<()> {
+        let is_near = self.translation.iter().all(|value| value.abs() <= crate::limits::COORDINATE);
+        let is_rigid = is_near && self.rotation.is_orthogonal(1e-5) && self.rotation.determinant() > 0.0;
+        if is_rigid {
+            Ok(())
+        } else {
+            Err(crate::Error::Invalid("a pose must be rigid: a 4 × 4 matrix by rows, with no scale".into()))
+        }
     }
 
     pub(crate) fn affine(&self) -> Affine {

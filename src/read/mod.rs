@@ -1,32 +1,29 @@
 //! Files to scenes.
 
+mod collada;
+mod gltf;
 mod npy;
 mod obj;
+mod options;
+mod packages;
 mod ply;
 mod stl;
 mod table;
 pub(crate) mod text;
+mod urdf;
+pub(crate) mod xml;
 
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
+pub use options::{Geometry, ReadOptions};
 
 use crate::geom::Mesh;
-use crate::scene::{Object, Scene, Split, Up, split_objects};
+use crate::scene::selection::Selection;
+use crate::scene::{Object, Part, Scene, Split, Up, split_objects};
 use crate::{Error, Result, limits};
 
 /// A reader's result. The error says where and why; the caller adds which file.
 type Parsed<T> = std::result::Result<T, String>;
-
-/// How a file becomes parts.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "cli", derive(clap::Args), command(next_help_heading = "Input", about = None))]
-#[serde(default)]
-pub struct ReadOptions {
-    /// How to divide each input into parts [default: links for a robot, bones for a skinned model, else none]
-    #[cfg_attr(feature = "cli", arg(long, ignore_case = true))]
-    pub split: Option<Split>,
-}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Format {
@@ -35,9 +32,12 @@ enum Format {
     Ply,
     Table,
     Npy,
+    Gltf,
+    Collada,
+    Urdf,
 }
 
-const EXTENSIONS: [(&str, Format); 9] = [
+const EXTENSIONS: [(&str, Format); 14] = [
     ("obj", Format::Obj),
     ("stl", Format::Stl),
     ("ply", Format::Ply),
@@ -47,6 +47,11 @@ const EXTENSIONS: [(&str, Format); 9] = [
     ("pts", Format::Table),
     ("txt", Format::Table),
     ("npy", Format::Npy),
+    ("gltf", Format::Gltf),
+    ("glb", Format::Gltf),
+    ("dae", Format::Collada),
+    ("urdf", Format::Urdf),
+    ("xacro", Format::Urdf),
 ];
 
 /// In lower case, or empty.
@@ -64,29 +69,90 @@ fn format_of(path: &Path) -> Parsed<Format> {
 
 /// Reads a mesh, point cloud, character or robot. The extension gives the format.
 pub fn load(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Scene> {
+    options.check()?;
     let path = path.as_ref();
-    let read = || -> Parsed<Scene> {
-        let name = path.file_stem().unwrap_or_default().to_string_lossy();
-        let parts = split_objects(&name, read_objects(path)?, options.split.unwrap_or(Split::None)).map_err(cause)?;
-        let mut scene = Scene::new(path.to_string_lossy(), parts).map_err(cause)?;
-        scene.up = if matches!(format_of(path)?, Format::Obj | Format::Ply) { Up::Y } else { Up::Z };
-        scene.files.push(path.into());
-        scene.settings = crate::report::to_settings(options);
-        Ok(scene)
-    };
-    read().map_err(|cause| Error::read(path, cause))
+    let has_patterns = options.ragdoll || !options.include.is_empty() || !options.exclude.is_empty();
+    let selection =
+        has_patterns.then(|| Selection::new(&options.include, &options.exclude, options.ragdoll)).transpose()?;
+    read_scene(path, options, &selection.unwrap_or_default()).map_err(|cause| Error::read(path, cause))
 }
 
-fn read_objects(path: &Path) -> Parsed<Vec<Object>> {
+fn read_scene(path: &Path, options: &ReadOptions, selection: &Selection) -> Parsed<Scene> {
+    let name = path.file_stem().unwrap_or_default().to_string_lossy();
+    let wants_bones = options.ragdoll || options.animations;
+    let split = options.split.or(wants_bones.then_some(Split::Bones));
+    let plain = |objects| split_objects(&name, objects, split.unwrap_or(Split::None)).map_err(cause);
+    let (mut robot, mut is_rig) = (None, false);
+    let (file, size) = open(path)?;
+    let (mut parts, up, mut files) = match format_of(path)? {
+        Format::Urdf => {
+            let (mechanism, mut links, files) = urdf::read(path, &xml::decode(&contents(file, size)?), options)?;
+            if split.is_none_or(|split| split == Split::Links) {
+                robot = Some(mechanism);
+            } else {
+                let in_world = |link: Part| Object {
+                    mesh: link.mesh.mapped(|point| link.part_to_world.apply(point)),
+                    name: link.name,
+                };
+                links = plain(links.into_iter().map(in_world).collect())?;
+            }
+            (links, Up::Z, files)
+        }
+        Format::Gltf => {
+            let bytes = contents(file, size)?;
+            let model = gltf::Model::read(path, &bytes)?;
+            is_rig = model.is_skinned() && split.is_none_or(|split| split == Split::Bones);
+            let parts = if is_rig {
+                let rig = model.rig(if options.animations { options.frames } else { 0 })?;
+                rig.into_parts(selection, options.ragdoll).map_err(cause)?
+            } else {
+                plain(model.objects()?)?
+            };
+            (parts, Up::Y, model.files().to_vec())
+        }
+        _ => read_objects(path).and_then(|(objects, up, files)| Ok((plain(objects)?, up, files)))?,
+    };
+    // A rig has applied the patterns already, by folding bones.
+    if !is_rig && !parts.is_empty() {
+        parts.retain(|part| !selection.rejects(&part.name));
+        if parts.is_empty() {
+            return Err("the patterns leave no part".into());
+        }
+    }
+    files.insert(0, path.into());
+    let mut settings = crate::report::to_settings(options);
+    if robot.is_some() || is_rig {
+        settings.insert("split".into(), if is_rig { Split::Bones } else { Split::Links }.name().into());
+    }
+    Ok(Scene { up, files, settings, robot, ..Scene::new(path.to_string_lossy(), parts).map_err(cause)? })
+}
+
+/// The objects in a file, its up axis, and the other files that hold its data.
+fn read_objects(path: &Path) -> Parsed<(Vec<Object>, Up, Vec<PathBuf>)> {
     let unnamed = |mesh: Mesh| vec![Object { name: String::new(), mesh }];
     let (file, size) = open(path)?;
-    match format_of(path)? {
-        Format::Obj => obj::read(&text::decode(&contents(file, size)?)),
-        Format::Stl => stl::read(&contents(file, size)?),
-        Format::Ply => ply::read(&contents(file, size)?).map(unnamed),
-        Format::Table => table::read(&text::decode(&contents(file, size)?)).map(unnamed),
-        Format::Npy => npy::read(file, size).map(unnamed),
-    }
+    let (objects, up) = match format_of(path)? {
+        Format::Obj => (obj::read(&text::decode(&contents(file, size)?))?, Up::Y),
+        Format::Stl => (stl::read(&contents(file, size)?)?, Up::Z),
+        Format::Ply => (unnamed(ply::read(&contents(file, size)?)?), Up::Y),
+        Format::Table => (unnamed(table::read(&text::decode(&contents(file, size)?))?), Up::Z),
+        Format::Npy => (unnamed(npy::read(file, size)?), Up::Z),
+        Format::Collada => collada::read(&xml::decode(&contents(file, size)?))?,
+        Format::Gltf => {
+            let bytes = contents(file, size)?;
+            let model = gltf::Model::read(path, &bytes)?;
+            return Ok((model.objects()?, Up::Y, model.files().to_vec()));
+        }
+        Format::Urdf => return Err("this is a robot, not a mesh".into()),
+    };
+    Ok((objects, up, Vec::new()))
+}
+
+/// A file as one mesh, and the other files that hold its data.
+fn read_mesh(path: &Path) -> Parsed<(Mesh, Vec<PathBuf>)> {
+    let (objects, _, files) = read_objects(path)?;
+    let mesh = Mesh::merged(objects.into_iter().map(|object| object.mesh).collect());
+    if mesh.vertices().is_empty() { Err("the mesh is empty".into()) } else { Ok((mesh, files)) }
 }
 
 /// A file that is worth reading, and its size.
@@ -127,7 +193,7 @@ fn cause(error: impl std::fmt::Display) -> String {
 
 /// The given files, with each folder replaced by the models in it and below it, sorted by name.
 ///
-/// Hidden entries and `.txt` files are passed over. A folder with no model, and an entry that cannot
+/// Hidden entries, `.txt` and `.xacro` files are passed over. A folder with no model, and an entry that cannot
 /// be listed, stay in the result, so that reading them reports why.
 pub fn find_inputs(inputs: &[PathBuf]) -> Vec<PathBuf> {
     let mut found = Vec::new();
@@ -138,7 +204,7 @@ pub fn find_inputs(inputs: &[PathBuf]) -> Vec<PathBuf> {
         for entry in walkdir::WalkDir::new(input).min_depth(1).sort_by_file_name().into_iter().filter_entry(is_visible)
         {
             match entry {
-                Ok(entry) if entry.file_type().is_dir() || extension(entry.path()) == "txt" => {}
+                Ok(entry) if entry.file_type().is_dir() || matches!(&*extension(entry.path()), "txt" | "xacro") => {}
                 Ok(entry) => found.extend(format_of(entry.path()).is_ok().then(|| entry.into_path())),
                 Err(error) => found.extend(error.path().map(PathBuf::from)),
             }

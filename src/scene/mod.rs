@@ -1,14 +1,20 @@
 //! What is fitted: a scene of parts. An object, an island, a bone and a robot link are all a [`Part`].
 
+mod bodies;
+pub(crate) mod rig;
+pub(crate) mod robot;
+pub(crate) mod selection;
 mod split;
+pub(crate) mod tree;
 
 use std::path::PathBuf;
 
 pub use split::Split;
 pub(crate) use split::{Object, islands, split_objects};
 
-use crate::geom::{Mesh, Pose};
+use crate::geom::{Mesh, Pose, Vector};
 use crate::named::{UniqueNames, named_enum};
+use crate::shape::Shape;
 use crate::{Error, Result, limits};
 
 named_enum! {
@@ -30,6 +36,16 @@ pub struct Part {
     pub part_to_world: Pose,
     /// In the part's frame.
     pub mesh: Mesh,
+    /// A bone's index among the file's nodes.
+    pub node: Option<usize>,
+    /// A bone's index among its skin's joints.
+    pub joint: Option<usize>,
+    /// Where a bone's triangles go in the bind pose and in sampled frames. Fits enclose these too.
+    pub other_poses: Mesh,
+    /// The direction of a bone, in its frame.
+    pub bone_axis: Option<Vector>,
+    /// A link's own shapes, if it has nothing but primitives. `mesh` encloses them.
+    pub primitives: Vec<Shape>,
 }
 
 impl Part {
@@ -52,6 +68,8 @@ pub struct Scene {
     pub files: Vec<PathBuf>,
     /// How it was read; reports repeat this.
     pub(crate) settings: serde_json::Map<String, serde_json::Value>,
+    /// The mechanism, if the parts are a robot's links.
+    pub(crate) robot: Option<robot::Robot>,
 }
 
 impl Scene {
@@ -66,7 +84,14 @@ impl Scene {
         }
         let mut names = UniqueNames::default();
         parts.iter_mut().for_each(|part| part.name = names.claim(&part.name));
-        Ok(Self { source: source.into(), parts, up: Up::Z, files: Vec::new(), settings: Default::default() })
+        Ok(Self {
+            source: source.into(),
+            parts,
+            up: Up::Z,
+            files: Vec::new(),
+            settings: Default::default(),
+            robot: None,
+        })
     }
 
     /// A scene of one mesh or point cloud, whole or split.

@@ -6,6 +6,7 @@ mod cylinder;
 mod hull;
 mod revolve;
 mod sphere;
+pub(crate) mod union;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -15,7 +16,9 @@ pub use cuboid::Cuboid;
 pub use cylinder::Cylinder;
 pub use hull::Hull;
 pub use sphere::Sphere;
+pub(crate) use union::union_volume;
 
+use crate::geom::pca::Principal;
 use crate::geom::scan::Scan;
 use crate::geom::{Aabb, Mesh, Point, Pose, Vector};
 use crate::named::named_enum;
@@ -108,6 +111,25 @@ impl Shape {
     /// The shape under a rigid motion.
     pub fn moved(&self, pose: &Pose) -> Self {
         self.placed(1.0, pose)
+    }
+
+    /// [`Convex::frame`] for consumers whose capsules and cylinders lie along y.
+    pub fn frame_along_y(&self) -> Pose {
+        let frame = self.frame();
+        let is_round = matches!(self, Self::Capsule(_) | Self::Cylinder(_));
+        Pose { rotation: if is_round { crate::geom::cycled(&frame.rotation, 1) } else { frame.rotation }, ..frame }
+    }
+
+    /// A box around the shape, along its own axes or, for a hull, its principal ones.
+    pub fn oriented_bounds(&self) -> Cuboid {
+        let mut frame = self.frame();
+        if let Some(principal) =
+            (self.kind() == Kind::Hull).then(|| Principal::of_surface(&self.tessellate())).flatten()
+        {
+            frame = Pose { rotation: principal.axes, translation: principal.center };
+        }
+        let own = self.moved(&frame.inverse()).bounds();
+        Cuboid::new(&(frame * Pose::at(own.center())), own.extents() / 2.0)
     }
 
     /// Refuses a shape from outside this crate that has negative sizes, skewed axes or bad indices.

@@ -2,29 +2,29 @@
 
 use std::fmt::Write;
 
-use super::colliders::Body;
+use super::colliders::{Body, Target};
 use super::names::printable;
-use crate::geom::tolerance::SINGLE_PRECISION;
 use crate::geom::{Mesh, Vector, triangle, unit_or};
-use crate::shape::Shape;
+use crate::named::UniqueNames;
 
-/// Most programs read these formats as `f32`, so the mesh is grown by what that can lose.
-pub fn single_precision_mesh(shape: &Shape) -> Mesh {
-    shape.grown(SINGLE_PRECISION * shape.bounds().magnitude()).tessellate()
-}
+pub const OBJ: Target = Target { needs_volume: false, ..Target::engine("OBJ") };
+pub const STL: Target = Target { name: "STL", single_precision: true, ..OBJ };
 
 fn world_meshes<'a>(body: &'a Body) -> impl Iterator<Item = Mesh> + 'a {
-    body.shapes.iter().map(|shape| single_precision_mesh(&shape.moved(&body.part.part_to_world)))
+    body.shapes.iter().map(|shape| shape.moved(&body.part.part_to_world).tessellate())
 }
 
-/// One object for each shape.
-pub fn obj(bodies: &[Body]) -> Vec<u8> {
-    let objects = bodies.iter().flat_map(|body| {
-        let name = printable(&body.part.name).replace([' ', '\\', '#'], "_");
-        let kinds = body.shapes.iter().map(Shape::kind).enumerate();
-        kinds.map(move |(index, kind)| format!("{name}_{kind}_{index}")).zip(world_meshes(body))
-    });
-    obj_of(objects)
+/// One object for each shape. Unreal takes `UCX_name_00` as a collision hull of the mesh called `name`.
+pub fn obj(bodies: &[Body], unreal_names: bool) -> Vec<u8> {
+    let mut names = UniqueNames::default();
+    obj_of(bodies.iter().flat_map(|body| {
+        let part = names.claim(&printable(&body.part.name).replace([' ', '\\', '#'], "_"));
+        let name = move |(index, shape): (usize, &crate::Shape)| match unreal_names {
+            true => format!("UCX_{part}_{index:02}"),
+            false => format!("{part}_{}_{index}", shape.kind()),
+        };
+        body.shapes.iter().enumerate().map(name).zip(world_meshes(body))
+    }))
 }
 
 pub fn obj_of(objects: impl IntoIterator<Item = (String, Mesh)>) -> Vec<u8> {

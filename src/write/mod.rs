@@ -1,10 +1,18 @@
 //! Reports to files that other programs load.
 
 mod colliders;
+mod curobo;
 mod file;
+mod glb;
+mod godot;
+mod mechanism;
 mod mesh;
+mod mjcf;
 mod names;
 mod records;
+mod unity;
+mod urdf;
+mod usd;
 
 use std::path::{Path, PathBuf};
 
@@ -13,8 +21,10 @@ use serde::{Deserialize, Serialize};
 pub use file::Guard;
 #[cfg(feature = "cli")]
 pub(crate) use file::pause_writing;
-pub(crate) use names::{identifier, printable};
+pub(crate) use names::printable;
 pub use records::{Record, records};
+
+use mechanism::Mechanism;
 
 use crate::named::named_enum;
 use crate::{Error, Report, Result, Scene};
@@ -32,6 +42,20 @@ named_enum! {
         Obj = "obj",
         /// The same meshes, in binary (.stl)
         Stl = "stl",
+        /// A MuJoCo model (.xml, .mjcf)
+        Mjcf = "mjcf",
+        /// The robot with new collisions, or a new one (.urdf)
+        Urdf = "urdf",
+        /// See-through shapes over the model, with KHR_implicit_shapes colliders (.glb)
+        Glb = "glb",
+        /// USD Physics (.usda)
+        Usd = "usd",
+        /// A Godot 4 scene (.tscn)
+        Godot = "godot",
+        /// Colliders for Unity, with an editor script beside them (.unity.json)
+        Unity = "unity",
+        /// cuRobo's spheres (.yml, .yaml)
+        Curobo = "curobo",
     }
 }
 
@@ -39,38 +63,71 @@ impl Format {
     /// The format that the extension of `path` stands for.
     pub fn of(path: &Path) -> Result<Self> {
         const EXTENSIONS: &[(&str, Format)] = &[
+            ("unity.json", Format::Unity),
             ("json", Format::Json),
             ("jsonl", Format::Jsonl),
             ("ndjson", Format::Jsonl),
             ("csv", Format::Csv),
             ("obj", Format::Obj),
             ("stl", Format::Stl),
+            ("xml", Format::Mjcf),
+            ("mjcf", Format::Mjcf),
+            ("urdf", Format::Urdf),
+            ("glb", Format::Glb),
+            ("usda", Format::Usd),
+            ("tscn", Format::Godot),
+            ("yml", Format::Curobo),
+            ("yaml", Format::Curobo),
         ];
-        let extension = crate::read::extension(path);
-        EXTENSIONS.iter().find(|(known, _)| *known == extension).map(|&(_, format)| format).ok_or_else(|| {
-            let known: Vec<_> = EXTENSIONS.iter().map(|(extension, _)| format!(".{extension}")).collect();
-            Error::option(
-                "output",
-                path.display(),
-                format_args!("a format, or a name ending in one of {}", known.join(" ")),
-            )
-        })
+        let name = path.to_string_lossy().to_lowercase();
+        EXTENSIONS.iter().find(|(known, _)| name.ends_with(&format!(".{known}"))).map(|&(_, format)| format).ok_or_else(
+            || {
+                let known: Vec<_> = EXTENSIONS.iter().map(|(extension, _)| format!(".{extension}")).collect();
+                Error::option(
+                    "output",
+                    path.display(),
+                    format_args!("a format, or a name ending in one of {}", known.join(" ")),
+                )
+            },
+        )
+    }
+
+    /// Whether writing `report` in this format draws on the scene that was fitted.
+    pub fn uses_scene(self, report: &Report) -> bool {
+        self == Self::Glb || (report.is_of_robot() && matches!(self, Self::Mjcf | Self::Urdf | Self::Curobo))
     }
 }
 
 /// How a report is written.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(clap::Args), command(next_help_heading = "Output", about = None))]
 #[serde(default)]
 pub struct ExportOptions {
     /// The format to write [default: by extension]
     #[cfg_attr(feature = "cli", arg(long, ignore_case = true))]
     pub format: Option<Format>,
+    /// URDF: write <capsule>, which many parsers drop, in place of a cylinder and two spheres
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub native_capsules: bool,
+    /// OBJ: name the objects UCX_part_00, as Unreal wants for collision hulls
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub unreal_names: bool,
+    /// USD: the length of the file's unit, in metres
+    #[cfg_attr(feature = "cli", arg(long, value_name = "METRES", default_value_t = Self::default().meters_per_unit))]
+    pub meters_per_unit: f64,
+}
+
+impl Default for ExportOptions {
+    fn default() -> Self {
+        Self { format: None, native_capsules: false, unreal_names: false, meters_per_unit: 1.0 }
+    }
 }
 
 impl ExportOptions {
     /// The format in which `path` will be written.
     pub fn format_of(&self, path: &Path) -> Result<Format> {
+        let unit = self.meters_per_unit;
+        crate::error::require(unit > 0.0 && unit.is_finite(), "meters-per-unit", unit, "a number above zero")?;
         self.format.map_or_else(|| Format::of(path), Ok)
     }
 }
@@ -86,13 +143,29 @@ pub struct Export {
 
 /// Makes the files for `path` in memory. Some formats also need the `scene` that was fitted.
 pub fn render(report: &Report, scene: Option<&Scene>, path: &Path, options: &ExportOptions) -> Result<Export> {
-    let _ = scene;
     let mut export = Export::default();
+    let notes = &mut export.notes;
     let bytes = match options.format_of(path)? {
         Format::Json | Format::Jsonl => (report.to_json() + "\n").into(),
         Format::Csv => records(&report.rows(), Format::Csv, true)?,
-        Format::Obj => mesh::obj(&colliders::choose(report, &mut export.notes)),
-        Format::Stl => mesh::stl(&colliders::choose(report, &mut export.notes)),
+        Format::Obj => mesh::obj(&mesh::OBJ.bodies(report, notes), options.unreal_names),
+        Format::Stl => mesh::stl(&mesh::STL.bodies(report, notes)),
+        Format::Mjcf => mjcf::write(&Mechanism::new(report, scene, &mjcf::TARGET.bodies(report, notes))?, notes).into(),
+        Format::Urdf => urdf::write(
+            &Mechanism::new(report, scene, &urdf::TARGET.bodies(report, notes))?,
+            path,
+            options,
+            &mut export,
+        )
+        .into(),
+        Format::Glb => glb::write(&glb::TARGET.bodies(report, notes), scene)?,
+        Format::Usd => usd::write(&usd::TARGET.bodies(report, notes), report.up, options.meters_per_unit).into(),
+        Format::Godot => godot::write(&godot::TARGET.bodies(report, notes)).into(),
+        Format::Unity => {
+            export.files.push((path.with_file_name(unity::SCRIPT_PATH), unity::SCRIPT.into()));
+            unity::write(&unity::TARGET.bodies(report, notes)).into()
+        }
+        Format::Curobo => curobo::write(&Mechanism::new(report, scene, &curobo::TARGET.bodies(report, notes))?).into(),
     };
     export.files.push((path.into(), bytes));
     Ok(export)

@@ -17,3 +17,29 @@ pub fn defuse_formula(cell: &mut String) {
         cell.insert(0, '\'');
     }
 }
+
+/// For an XML attribute in either kind of quotes.
+pub fn xml(name: &str) -> String {
+    let escapes = [('&', "&amp;"), ('<', "&lt;"), ('>', "&gt;"), ('"', "&quot;"), ('\'', "&apos;")];
+    escapes.iter().fold(printable(name), |name, (special, escape)| name.replace(*special, escape))
+}
+
+/// In double quotes, as JSON, YAML, USD and Godot all read them.
+pub fn quoted(name: &str) -> String {
+    serde_json::Value::from(printable(name)).to_string()
+}
+
+/// Numbers that read back exactly, and that YAML 1.1 takes for floats: with a point, and no exponent.
+pub fn numbers<'a>(values: impl IntoIterator<Item = &'a f64>, separator: &str) -> String {
+    // Rounding noise would take hundreds of digits.
+    let spell = |&value: &f64| {
+        if value.abs() < 1e-40 {
+            "0.0".into()
+        } else if value.fract() == 0.0 {
+            format!("{value:.1}")
+        } else {
+            value.to_string()
+        }
+    };
+    values.into_iter().map(spell).collect::<Vec<String>>().join(separator)
+}

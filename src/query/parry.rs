@@ -1,0 +1,94 @@
+//! The bridge to parry: its shapes for Rapier's users, and its GJK and EPA for ours.
+
+pub use parry3d_f64;
+use parry3d_f64::math;
+use parry3d_f64::query::details::contact_support_map_support_map;
+use parry3d_f64::shape::{SharedShape, SupportMap};
+
+use super::Contact;
+use crate::geom::{Point, Pose, Vector, unit_or};
+use crate::shape::{Convex, Shape, Sphere};
+
+fn theirs(vector: &Vector) -> math::Vector {
+    math::Vector::from_array((*vector).into())
+}
+
+fn ours(vector: math::Vector) -> Vector {
+    vector.to_array().into()
+}
+
+fn their_pose(pose: &Pose) -> math::Pose {
+    math::Pose::from_parts(theirs(&pose.translation), math::Rotation::from_array(pose.quaternion().coords.into()))
+}
+
+/// The same shape in parry, and where to put it. `None` for a hull that parry finds degenerate.
+pub fn to_parry(shape: &Shape) -> Option<(math::Pose, SharedShape)> {
+    let converted = match shape {
+        Shape::Sphere(sphere) => SharedShape::ball(sphere.radius),
+        Shape::Capsule(capsule) => SharedShape::capsule_y(capsule.length() / 2.0, capsule.radius),
+        Shape::Cylinder(cylinder) => SharedShape::cylinder(cylinder.half_length, cylinder.radius),
+        Shape::Box(cuboid) => SharedShape::cuboid(cuboid.half_extents.x, cuboid.half_extents.y, cuboid.half_extents.z),
+        Shape::Hull(hull) => {
+            let vertices: Vec<_> = hull.vertices.iter().map(theirs).collect();
+            SharedShape::convex_mesh(vertices.clone(), &hull.triangles)
+                .or_else(|| SharedShape::convex_hull(&vertices))?
+        }
+    };
+    Some((their_pose(&shape.frame_along_y()), converted))
+}
+
+/// A fit, a cover or a decomposition as one parry shape, for `ColliderBuilder::new`. `None` if there are
+/// no shapes, or one cannot be converted.
+pub fn to_parry_compound(shapes: &[Shape]) -> Option<SharedShape> {
+    shapes.iter().map(to_parry).collect::<Option<Vec<_>>>().filter(|parts| !parts.is_empty()).map(SharedShape::compound)
+}
+
+/// A shape moved to the origin and scaled to about unit size, since parry's tolerances are absolute.
+struct Scaled<'a> {
+    shape: &'a dyn Convex,
+    center: Point,
+    size: f64,
+}
+
+impl SupportMap for Scaled<'_> {
+    fn local_support_point(&self, direction: math::Vector) -> math::Vector {
+        theirs(&((self.shape.support(&ours(direction)) - self.center) / self.size))
+    }
+}
+
+pub fn contact(shape: &Shape, probe: &Shape) -> Contact {
+    // A capsule's bare segment converges in a few steps, where its round surface takes dozens.
+    let core = |shape: &Shape| match shape {
+        Shape::Capsule(capsule) => Some((shape.grown(-capsule.radius), capsule.radius)),
+        _ => None,
+    };
+    let (shape_core, probe_core) = (core(shape), core(probe));
+    let (shape, shape_radius) = shape_core.as_ref().map_or((shape, 0.0), |(core, radius)| (core, *radius));
+    let (probe, probe_radius) = probe_core.as_ref().map_or((probe, 0.0), |(core, radius)| (core, *radius));
+
+    let (shape_bounds, probe_bounds) = (shape.bounds(), probe.bounds());
+    let size = shape_bounds.size().max(probe_bounds.size()).max(1e-100);
+    let (center, probe_center) = (shape_bounds.center(), probe_bounds.center());
+    let offset = math::Pose::from_translation(theirs(&((probe_center - center) / size)));
+    let (first, second) =
+        (Scaled { shape: &**shape, center, size }, Scaled { shape: &**probe, center: probe_center, size });
+    let found = contact_support_map_support_map(&offset, &first, &second, f64::MAX)
+        .filter(|found| found.normal1.is_normalized());
+    let Contact { distance, point, normal } = match found {
+        Some(found) => Contact {
+            distance: found.dist * size,
+            point: center + ours(found.point1) * size,
+            normal: ours(found.normal1),
+        },
+        // EPA gives up on shapes with no volume between them. A move along any axis still parts them.
+        None => {
+            let normal = unit_or(
+                super::sphere_contact(&**shape, &Sphere { center: probe_center, radius: 0.0 }).normal,
+                Vector::z(),
+            );
+            let point = shape.support(&normal);
+            Contact { distance: (probe.support(&-normal) - point).dot(&normal), point, normal }
+        }
+    };
+    Contact { distance: distance - shape_radius - probe_radius, point: point + normal * shape_radius, normal }
+}

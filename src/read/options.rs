@@ -1,0 +1,76 @@
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::require_count;
+use crate::named::named_enum;
+use crate::scene::Split;
+use crate::{Result, limits};
+
+named_enum! {
+    /// Which of a robot link's geometry is read.
+    pub enum Geometry {
+        /// Its collision elements
+        Collision = "collision",
+        /// Its visual elements, or its collision elements if it has none
+        Visual = "visual",
+    }
+}
+
+/// How a file becomes parts.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::Args), command(next_help_heading = "Input", about = None))]
+#[serde(default)]
+pub struct ReadOptions {
+    /// How to divide each input into parts [default: links for a robot, bones for a skinned model, else none]
+    #[cfg_attr(feature = "cli", arg(long, ignore_case = true))]
+    pub split: Option<Split>,
+    /// Only these parts, by name, with * and ?; beside --exclude or --ragdoll, these in any case
+    #[cfg_attr(feature = "cli", arg(long, value_name = "PATTERNS", value_delimiter = ','))]
+    pub include: Vec<String>,
+    /// Leave these parts out; the skin of a bone that is left out goes to its parent
+    #[cfg_attr(feature = "cli", arg(long, value_name = "PATTERNS", value_delimiter = ','))]
+    pub exclude: Vec<String>,
+    /// Reduce a rig to about 11 to 20 bodies, folding in fingers, twist and face bones
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub ragdoll: bool,
+    /// Also enclose each bone's skin in frames sampled from the file's clips
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub animations: bool,
+    /// The most frames to sample from one clip
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N", default_value_t = Self::default().frames))]
+    pub frames: usize,
+    /// Which geometry of a robot's links to read
+    #[cfg_attr(feature = "cli", arg(long, ignore_case = true, default_value_t = Self::default().geometry))]
+    pub geometry: Geometry,
+    /// A folder in which to look for a robot's package:// files; may be repeated
+    #[cfg_attr(feature = "cli", arg(long, value_name = "FOLDER"))]
+    pub package_path: Vec<PathBuf>,
+}
+
+impl Default for ReadOptions {
+    fn default() -> Self {
+        Self {
+            split: None,
+            include: Vec::new(),
+            exclude: Vec::new(),
+            ragdoll: false,
+            animations: false,
+            frames: 240,
+            geometry: Geometry::Collision,
+            package_path: Vec::new(),
+        }
+    }
+}
+
+impl ReadOptions {
+    /// Refuses options that are out of range or contradict each other.
+    pub fn check(&self) -> Result<()> {
+        match self.split {
+            Some(split) if split != Split::Bones && (self.ragdoll || self.animations) => {
+                Err(crate::Error::option("split", split, "bones, with `--ragdoll` or `--animations`"))
+            }
+            _ => require_count("frames", self.frames, limits::STEPS),
+        }
+    }
+}

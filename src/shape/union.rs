@@ -1,0 +1,72 @@
+//! The volume of shapes that overlap.
+
+use rayon::prelude::*;
+
+use super::{Convex, Shape};
+use crate::geom::{Aabb, Point, Vector, even_points};
+
+/// Points drawn for all the shapes together, and the fewest for one.
+const SAMPLES: usize = 1 << 14;
+const FEWEST_SAMPLES: usize = 256;
+
+/// A shape prepared for many tests of whether it holds a point.
+pub struct Region<'a> {
+    shape: &'a Shape,
+    pub bounds: Aabb,
+    /// A hull's outward normals, each with its plane's height.
+    planes: Vec<(Vector, f64)>,
+}
+
+impl<'a> Region<'a> {
+    pub fn new(shape: &'a Shape) -> Self {
+        let planes = match shape {
+            Shape::Hull(hull) => hull.planes().map(|(normal, on_plane)| (normal, normal.dot(&on_plane))).collect(),
+            _ => Vec::new(),
+        };
+        Self { shape, bounds: shape.bounds(), planes }
+    }
+
+    #[inline]
+    pub fn holds(&self, point: &Point) -> bool {
+        self.bounds.distance_squared(point) == 0.0
+            && match self.shape {
+                Shape::Hull(_) => self.planes.iter().all(|(normal, height)| normal.dot(point) <= *height),
+                primitive => primitive.distance(point).0 <= 0.0,
+            }
+    }
+
+    /// About `count` points spread evenly through the shape.
+    fn fill(&self, count: usize) -> impl Iterator<Item = Point> {
+        let around = self.shape.oriented_bounds();
+        let (frame, draws) =
+            (around.frame(), (count as f64 * (around.volume() / self.shape.volume()).min(8.0)) as usize);
+        even_points(draws)
+            .map(move |unit| frame.apply(&around.half_extents.component_mul(&(unit * 2.0).add_scalar(-1.0))))
+            .filter(|point| self.holds(point))
+    }
+}
+
+/// The volume of the union: exact for shapes that do not overlap, else sampled to about 0.3%.
+pub fn union_volume(shapes: &[Shape]) -> f64 {
+    if let [shape] = shapes { shape.volume() } else { union_volumes(shapes, |_| false)[0] }
+}
+
+/// The volume of the union, and of the part of it where `counts` holds.
+pub fn union_volumes(shapes: &[Shape], counts: impl Fn(&Point) -> bool + Sync) -> [f64; 2] {
+    let regions: Vec<Region> = shapes.iter().map(Region::new).collect();
+    let total: f64 = shapes.iter().map(|shape| shape.volume()).sum();
+    let own_volumes = |(index, region): (usize, &Region)| {
+        let earlier: Vec<&Region> =
+            regions[..index].iter().filter(|other| other.bounds.meets(&region.bounds)).collect();
+        let volume = region.shape.volume();
+        let [mut drawn, mut own, mut counted] = [0.0f64; 3];
+        for point in region.fill(((SAMPLES as f64 * volume / total) as usize).max(FEWEST_SAMPLES)) {
+            let is_own = !earlier.iter().any(|other| other.holds(&point));
+            [drawn, own, counted] =
+                [drawn + 1.0, own + f64::from(is_own), counted + f64::from(is_own && counts(&point))];
+        }
+        if drawn == 0.0 { [volume, 0.0] } else { [own, counted].map(|count| volume * (count / drawn)) }
+    };
+    let volumes: Vec<[f64; 2]> = regions.par_iter().enumerate().map(own_volumes).collect();
+    [0, 1].map(|which| volumes.iter().map(|pair| pair[which]).sum())
+}

@@ -1,0 +1,195 @@
+//! MuJoCo's MJCF: a whole model, with bodies, joints, inertia and contact exclusions.
+//!
+//! Capsules and cylinders lie along z, sizes are halves, and quaternions are w, x, y, z.
+
+use std::fmt::Write;
+
+use itertools::Itertools;
+
+use super::colliders::Target;
+use super::mechanism::Mechanism;
+use super::names::{numbers, xml};
+use crate::geom::pca::eigenvectors;
+use crate::geom::{Pose, Vector, frame_around};
+use crate::scene::robot::{Inertial, Joint, Motion};
+use crate::scene::tree;
+use crate::shape::Shape;
+
+pub const TARGET: Target = Target::engine("MuJoCo");
+
+/// MuJoCo refuses a moving body with no mass or a singular inertia. These are a gram, and that gram 3 cm out.
+const LEAST_MASS: f64 = 1e-3;
+const LEAST_GYRATION_SQUARED: f64 = 1e-3;
+
+pub fn write(mechanism: &Mechanism, notes: &mut Vec<String>) -> String {
+    let robot = &mechanism.robot;
+    let children = tree::children(&robot.links.iter().map(|link| link.parent).collect_vec());
+    let mut writer = Writer { mechanism, children, text: String::new(), meshes: Vec::new(), repaired: 0 };
+    (0..robot.links.len()).filter(|&link| robot.links[link].parent.is_none()).for_each(|root| writer.body(root, 2));
+    if writer.repaired > 0 {
+        notes.push(format!(
+            "MuJoCo refuses the mass or inertia of {} links; they were given the nearest that it accepts",
+            writer.repaired
+        ));
+    }
+    let section = |tag: &str, lines: Vec<String>| match lines.is_empty() {
+        true => String::new(),
+        false => format!("  <{tag}>\n{}  </{tag}>\n", lines.iter().map(|line| format!("    {line}\n")).join("")),
+    };
+    let exclude =
+        |[a, b]: [usize; 2]| format!(r#"<exclude body1="{}" body2="{}"/>"#, writer.body_name(a), writer.body_name(b));
+    let excluded = mechanism
+        .ignored_pairs()
+        .into_iter()
+        .filter(|&[a, b]| robot.rigid_root(a) != robot.rigid_root(b))
+        .map(exclude)
+        .collect();
+    let has_one_axis = |joint: &Joint| matches!(joint.motion, Motion::Hinge | Motion::Slide);
+    let mimics = robot.links.iter().map(|link| &link.joint).filter(|joint| has_one_axis(joint)).filter_map(|joint| {
+        let (leader, factor, offset) = joint.mimic?;
+        let leader =
+            Some(&robot.links[leader].joint).filter(|leader| has_one_axis(leader) && leader.name != joint.name)?;
+        Some(format!(
+            r#"<joint joint1="{}" joint2="{}" polycoef="{offset} {factor} 0 0 0"/>"#,
+            xml(&joint.name),
+            xml(&leader.name)
+        ))
+    });
+    // A robot's mass is what its URDF says. Other models get theirs from their shapes.
+    let from_geoms = robot.text.is_empty();
+    format!(
+        "<mujoco model=\"{}\">\n  <compiler angle=\"radian\" autolimits=\"true\" inertiafromgeom=\"{from_geoms}\"/>\n  \
+         <option integrator=\"implicitfast\"/>\n{}  <worldbody>\n{}  </worldbody>\n{}{}</mujoco>\n",
+        xml(&robot.name),
+        section("asset", writer.meshes.clone()),
+        writer.text,
+        section("contact", excluded),
+        section("equality", mimics.collect()),
+    )
+}
+
+fn placement(pose: &Pose) -> String {
+    let q = pose.quaternion();
+    format!(r#"pos="{}" quat="{}""#, numbers(&pose.translation, " "), numbers(&[q.w, q.i, q.j, q.k], " "))
+}
+
+struct Writer<'a> {
+    mechanism: &'a Mechanism<'a>,
+    children: Vec<Vec<usize>>,
+    text: String,
+    meshes: Vec<String>,
+    repaired: usize,
+}
+
+impl Writer<'_> {
+    /// MuJoCo keeps the name `world` for its own root, which a root link of that name becomes.
+    fn is_world(&self, link: usize) -> bool {
+        let link = &self.mechanism.robot.links[link];
+        link.name == "world" && link.parent.is_none()
+    }
+
+    fn body_name(&self, link: usize) -> String {
+        let name = &self.mechanism.robot.links[link].name;
+        xml(name) + if name == "world" && !self.is_world(link) { "_link" } else { "" }
+    }
+
+    fn body(&mut self, index: usize, depth: usize) {
+        let (link, is_world) = (&self.mechanism.robot.links[index], self.is_world(index));
+        let (indent, inner) = ("  ".repeat(depth), if is_world { depth } else { depth + 1 });
+        let mut elements = Vec::new();
+        if !is_world {
+            _ = writeln!(
+                self.text,
+                r#"{indent}<body name="{}" {}>"#,
+                self.body_name(index),
+                placement(&link.joint.origin)
+            );
+            elements.extend(self.inertial(index));
+            elements.extend(joints(&link.joint));
+        }
+        elements
+            .extend(self.mechanism.bodies[index].iter().flat_map(|body| &body.shapes).map(|shape| self.geom(shape)));
+        elements.iter().for_each(|element| _ = writeln!(self.text, "{}{element}", "  ".repeat(inner)));
+        self.children[index].clone().into_iter().for_each(|child| self.body(child, inner));
+        if !is_world {
+            _ = writeln!(self.text, "{indent}</body>");
+        }
+    }
+
+    fn inertial(&mut self, index: usize) -> Option<String> {
+        let robot = &self.mechanism.robot;
+        let massive = |link: usize| robot.links[link].inertial.as_ref().filter(|inertial| inertial.mass > 1e-12);
+        let Some(Inertial { origin, mass, inertia }) = massive(index) else {
+            let is_weighed = |link: usize| robot.rigid_root(link) == index && massive(link).is_some();
+            let needs_mass = robot.links[index].joint.motion != Motion::Fixed
+                && !robot.text.is_empty()
+                && !(0..robot.links.len()).any(is_weighed);
+            self.repaired += usize::from(needs_mass);
+            let moment = LEAST_MASS * LEAST_GYRATION_SQUARED;
+            return needs_mass.then(|| {
+                format!(r#"<inertial pos="0 0 0" mass="{LEAST_MASS}" diaginertia="{moment} {moment} {moment}"/>"#)
+            });
+        };
+        let axes = eigenvectors(*inertia);
+        let stated = (axes.tr_mul(inertia) * axes).diagonal();
+        let mut moments = stated
+            .map(|moment| if moment > 1e-14 { moment } else { (mass * LEAST_GYRATION_SQUARED * 1e-3).max(1e-14) });
+        // No moment may exceed the sum of the other two.
+        let (largest, shortfall) = (moments.imax(), 2.0 * moments.max() * (1.0 + 1e-12) - moments.sum());
+        (0..3).filter(|&k| k != largest && shortfall > 0.0).for_each(|k| moments[k] += shortfall / 2.0);
+        self.repaired += usize::from((moments - stated).amax() > 1e-6 * moments.max());
+        let frame = *origin * Pose { rotation: axes, translation: Vector::zeros() };
+        Some(format!(r#"<inertial {} mass="{mass}" diaginertia="{}"/>"#, placement(&frame), numbers(&moments, " ")))
+    }
+
+    fn geom(&mut self, shape: &Shape) -> String {
+        let size = match shape {
+            Shape::Sphere(sphere) => vec![sphere.radius],
+            Shape::Cylinder(cylinder) => vec![cylinder.radius, cylinder.half_length],
+            Shape::Capsule(capsule) => vec![capsule.radius, capsule.length() / 2.0],
+            Shape::Box(cuboid) => cuboid.half_extents.as_slice().into(),
+            Shape::Hull(hull) => {
+                let (name, faces) =
+                    (format!("hull_{}", self.meshes.len()), hull.triangles.as_flattened().iter().join(" "));
+                self.meshes.push(format!(
+                    r#"<mesh name="{name}" vertex="{}" face="{faces}"/>"#,
+                    numbers(hull.vertices.iter().flatten(), " ")
+                ));
+                return format!(r#"<geom type="mesh" mesh="{name}"/>"#);
+            }
+        };
+        format!(r#"<geom type="{}" size="{}" {}/>"#, shape.kind(), numbers(&size, " "), placement(&shape.frame()))
+    }
+}
+
+fn joints(joint: &Joint) -> Vec<String> {
+    let element = |suffix: &str, kind: &str, rest: String| {
+        format!(r#"<joint name="{}{suffix}" type="{kind}"{rest}/>"#, xml(&joint.name))
+    };
+    let along = |axis: Vector| format!(r#" axis="{}""#, numbers(&axis, " "));
+    let positive = |name: &str, value: f64| if value > 0.0 { format!(r#" {name}="{value}""#) } else { String::new() };
+    let range = |name: &str, range: Option<[f64; 2]>| {
+        range.map(|range| format!(r#" {name}="{}""#, numbers(&range, " "))).unwrap_or_default()
+    };
+    let one_axis = [
+        along(joint.axis),
+        range("range", joint.limits),
+        range("actuatorfrcrange", (joint.effort > 0.0).then_some([-joint.effort, joint.effort])),
+        positive("damping", joint.damping),
+        positive("frictionloss", joint.friction),
+    ];
+    let slides = |frame: crate::Matrix, count: usize| {
+        (0..count).map(move |k| element(["_x", "_y", "_z"][k], "slide", along(frame.column(k).into())))
+    };
+    match joint.motion {
+        Motion::Fixed => Vec::new(),
+        Motion::Hinge => vec![element("", "hinge", one_axis.concat())],
+        Motion::Slide => vec![element("", "slide", one_axis.concat())],
+        Motion::Ball => vec![element("", "ball", String::new())],
+        Motion::Planar => {
+            slides(frame_around(&joint.axis), 2).chain([element("", "hinge", along(joint.axis))]).collect()
+        }
+        // A free joint is only allowed directly under the world.
+        Motion::Floating => slides(crate::Matrix::identity(), 3).chain([element("", "ball", String::new())]).collect(),
+    }
+}

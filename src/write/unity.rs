@@ -1,0 +1,64 @@
+//! Unity: a JSON file, and the editor script that turns it into colliders.
+//!
+//! Unity is left-handed, and its importers negate x. Capsules lie along y, their height includes the caps,
+//! and there is no cylinder.
+
+use serde_json::{Value, json};
+
+use super::colliders::{Body, Target};
+use crate::geom::{Pose, Vector};
+use crate::shape::{Kind, Shape};
+
+pub const TARGET: Target = Target {
+    kinds: &[Kind::Sphere, Kind::Capsule, Kind::Box, Kind::Hull],
+    most_hull_triangles: 255,
+    single_precision: true,
+    ..Target::engine("Unity")
+};
+
+/// Unity compiles editor scripts only from a folder of this name.
+pub const SCRIPT_PATH: &str = "Editor/SnugfitColliders.cs";
+pub const SCRIPT: &str = include_str!("SnugfitColliders.cs");
+
+fn mirrored(point: &Vector) -> Value {
+    json!({ "x": -point.x, "y": point.y, "z": point.z })
+}
+
+/// `fields` with the position and rotation of `pose`.
+fn placed(pose: &Pose, mut fields: Value) -> Value {
+    let q = pose.quaternion();
+    fields["position"] = mirrored(&pose.translation);
+    fields["rotation"] = json!({ "x": q.i, "y": -q.j, "z": -q.k, "w": q.w });
+    fields
+}
+
+fn collider(shape: &Shape) -> Value {
+    let fields = match shape {
+        Shape::Capsule(capsule) => {
+            json!({ "type": "capsule", "radius": capsule.radius, "height": capsule.length() + 2.0 * capsule.radius })
+        }
+        Shape::Sphere(sphere) => json!({ "type": "sphere", "radius": sphere.radius }),
+        // Negating x turns each triangle over, and Unity's front faces run clockwise in its left-handed space.
+        Shape::Hull(hull) => json!({
+            "type": "hull",
+            "vertices": hull.vertices.iter().map(mirrored).collect::<Vec<_>>(),
+            "triangles": hull.triangles.iter().flat_map(|&[a, b, c]| [a, c, b]).collect::<Vec<_>>(),
+        }),
+        Shape::Box(_) | Shape::Cylinder(_) => {
+            let size = shape.oriented_bounds().half_extents * 2.0;
+            json!({ "type": "box", "size": { "x": size.x, "y": size.y, "z": size.z } })
+        }
+    };
+    placed(&shape.frame_along_y(), fields)
+}
+
+pub fn write(bodies: &[Body]) -> String {
+    let part = |Body { part, shapes, .. }: &Body| {
+        let node = part.node.map_or(-1, |node| node as i64);
+        placed(
+            &part.part_to_world,
+            json!({ "name": part.name, "node": node, "colliders": shapes.iter().map(collider).collect::<Vec<_>>() }),
+        )
+    };
+    format!("{:#}\n", json!({ "parts": bodies.iter().map(part).collect::<Vec<_>>() }))
+}
