@@ -19,6 +19,7 @@
 pub mod cli;
 mod compare;
 mod control;
+mod cover;
 pub mod descent;
 mod error;
 mod fit;
@@ -34,11 +35,13 @@ mod report;
 mod rows;
 mod scene;
 mod shape;
+mod solid;
 mod summary;
 pub mod write;
 
 pub use compare::{CompareOptions, compare};
 pub use control::Control;
+pub use cover::FalseCollisions;
 pub use descent::{Backend, DescentOptions};
 pub use error::{Error, Result};
 pub use fit::{Fit, FitOptions, Landscape, Method, Proof, Stage, StartTrace, Stop, Trace};

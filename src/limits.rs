@@ -22,3 +22,7 @@ pub const TRACED_STEPS: usize = 2_000_000;
 pub const CELLS: usize = 50_000_000;
 /// Vertices in all the sampled frames of a character.
 pub const POSED_VERTICES: usize = 100_000_000;
+/// Shapes in the cover of one part.
+pub const SHAPES: usize = 1024;
+/// Shapes shared among the parts of one input.
+pub const BUDGET: usize = 100_000;

@@ -4,9 +4,11 @@ use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 
+use itertools::Itertools;
 use rayon::prelude::*;
 use serde::Serialize;
 
+use crate::cover::{cover_parts, false_collisions};
 use crate::fit::{Fit, FitOptions, fit_parts};
 use crate::geom::cloud::Cloud;
 use crate::read::{ReadOptions, load};
@@ -32,6 +34,10 @@ pub trait Job: Serialize + Sync {
     #[doc(hidden)]
     fn fits(&self, parts: &Parts, control: &Control) -> Result<Vec<Vec<Fit>>>;
 
+    /// Adds what concerns a whole scene to its report.
+    #[doc(hidden)]
+    fn annotate(&self, _scene: &Scene, _report: &mut Report) {}
+
     /// One report for each scene. Their parts share threads and tensors.
     fn run(&self, scenes: &[&Scene], control: &Control) -> Result<Vec<Report>>
     where
@@ -47,14 +53,16 @@ pub trait Job: Serialize + Sync {
             others => Cloud::new(&[part.mesh.vertices(), others].concat()),
         };
         let clouds = parts.par_iter().map(cloud).collect();
-        let parts = Parts { parts, clouds };
+        let parts = Parts { parts, clouds, counts: scenes.iter().map(|scene| scene.parts.len()).collect() };
         let fits = self.fits(&parts, control)?;
         let mut reports = itertools::izip!(parts.parts, &parts.clouds, fits)
             .map(|(part, cloud, fits)| PartReport::new(part, cloud, fits));
-        Ok(scenes
-            .iter()
-            .map(|scene| Report::new(scene, self, reports.by_ref().take(scene.parts.len()).collect()))
-            .collect())
+        let report = |scene: &&Scene| {
+            let mut report = Report::new(scene, self, reports.by_ref().take(scene.parts.len()).collect());
+            self.annotate(scene, &mut report);
+            report
+        };
+        Ok(scenes.iter().map(report).collect())
     }
 }
 
@@ -62,6 +70,8 @@ pub trait Job: Serialize + Sync {
 pub struct Parts<'a> {
     pub(crate) parts: Vec<&'a Part>,
     pub(crate) clouds: Vec<Cloud>,
+    /// How many of them each scene has.
+    counts: Vec<usize>,
 }
 
 impl Job for FitOptions {
@@ -70,11 +80,32 @@ impl Job for FitOptions {
     }
 
     fn batch_size(&self) -> usize {
-        self.descent.backend.batch_size()
+        if self.is_cover() { 1 } else { self.descent.backend.batch_size() }
     }
 
     fn fits(&self, parts: &Parts, control: &Control) -> Result<Vec<Vec<Fit>>> {
-        fit_parts(&parts.parts, &parts.clouds, self, control)
+        if !self.is_cover() {
+            return fit_parts(&parts.parts, &parts.clouds, self, control);
+        }
+        // A budget is shared within one scene.
+        let (mut rest, mut clouds) = (&parts.parts[..], &parts.clouds[..]);
+        let cover = |&count: &usize| {
+            cover_parts(
+                rest.split_off(..count).unwrap_or_default(),
+                clouds.split_off(..count).unwrap_or_default(),
+                self,
+                control,
+            )
+        };
+        parts.counts.iter().map(cover).flatten_ok().collect()
+    }
+
+    fn annotate(&self, scene: &Scene, report: &mut Report) {
+        let kinds = self.kinds().into_iter().enumerate().filter(|_| self.is_cover());
+        let of_kind = |(index, kind): (usize, _)| {
+            false_collisions(scene, kind, |part| report.parts[part].fits[index].shapes.clone())
+        };
+        report.false_collisions = kinds.filter_map(of_kind).collect();
     }
 }
 

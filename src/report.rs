@@ -31,6 +31,9 @@ pub struct Report {
     #[serde(default = "z_up")]
     pub up: Up,
     pub parts: Vec<PartReport>,
+    /// For the covers of a robot: how many free poses they would reject.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub false_collisions: Vec<crate::FalseCollisions>,
 }
 
 fn z_up() -> Up {
@@ -106,6 +109,7 @@ impl Report {
             source: scene.source.clone(),
             settings: scene.settings.clone().into_iter().chain(to_settings(options)).collect(),
             up: scene.up,
+            false_collisions: Vec::new(),
             parts,
         }
     }

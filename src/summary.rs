@@ -70,7 +70,20 @@ fn proof(fit: &Fit) -> String {
 
 impl fmt::Display for Report {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let heading = ["part", "shape", "method", "size", "volume", "PCA volume", "saved", "proven within", "time", ""];
+        let heading = [
+            "part",
+            "shape",
+            "method",
+            "size",
+            "volume",
+            "PCA volume",
+            "saved",
+            "proven within",
+            "excess",
+            "protrusion",
+            "time",
+            "",
+        ];
         let mut lines = vec![heading.map(String::from).to_vec()];
         let only_adam =
             self.parts.iter().flat_map(|part| &part.fits).all(|fit| matches!(fit.method_label(), "adam" | "decompose"));
@@ -90,6 +103,12 @@ impl fmt::Display for Report {
                         .map(|pca| format!("{:.1}%", 100.0 * (1.0 - fit.volume / pca).max(0.0)))
                         .unwrap_or_default(),
                     proof(fit),
+                    fit.excess.map(|excess| format!("{:.1}%", 100.0 * excess)).unwrap_or_default(),
+                    fit.protrusion
+                        .map(|reach| {
+                            format!("{} ({})", significant(reach, 3), percent(reach / part.bounds().size().max(1e-300)))
+                        })
+                        .unwrap_or_default(),
                     duration(fit.seconds),
                     if !fit.encloses {
                         "does not enclose"
@@ -110,6 +129,13 @@ impl fmt::Display for Report {
             "{}: {parts}{points} points, {triangles} triangles\n{}",
             printable(&self.source),
             aligned(&lines, 4)
-        )
+        )?;
+        self.false_collisions.iter().try_for_each(|crate::FalseCollisions { kind, poses, free, rejected }| {
+            writeln!(
+                formatter,
+                "  {kind}: rejects {:.1}% of the {free} collision-free poses among {poses} sampled",
+                100.0 * rejected
+            )
+        })
     }
 }

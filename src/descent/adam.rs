@@ -99,6 +99,14 @@ impl Descent {
         Ok(Self { device, options: options.clone(), trace: false, control: Control::default() })
     }
 
+    /// The same descent for `steps` steps, with its learning rate multiplied by `factor`.
+    pub(crate) fn rescheduled(&self, steps: usize, factor: f64) -> Self {
+        Self {
+            options: DescentOptions { steps, learning_rate: self.options.learning_rate * factor, ..self.options },
+            ..self.clone()
+        }
+    }
+
     /// A constant for a cost graph, from values in row-major order.
     ///
     /// # Panics

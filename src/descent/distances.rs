@@ -24,12 +24,15 @@ pub struct Points {
 impl Points {
     /// Each set is repeated up to `count` points; none may be empty.
     pub fn new(descent: &Descent, sets: &[&[Point]], count: usize) -> Self {
-        let padded = |set: usize| sets[set].iter().cycle().take(count);
-        let rows =
-            itertools::iproduct!(0..sets.len(), 0..3).flat_map(|(set, k)| padded(set).map(move |point| point[k]));
+        let mut rows = Vec::with_capacity(sets.len() * 3 * count);
+        for (set, k) in itertools::iproduct!(sets, 0..3) {
+            let end = rows.len() + count;
+            while rows.len() < end {
+                rows.extend(set.iter().take(end - rows.len()).map(|point| point[k]));
+            }
+        }
         let coordinates = descent.tensor([sets.len(), 3, count], rows);
-        let squared_norms =
-            descent.tensor([sets.len(), 1, count], (0..sets.len()).flat_map(padded).map(Point::norm_squared));
+        let squared_norms = coordinates.clone().square().sum_dim(1);
         Self { doubled: coordinates.clone().mul_scalar(-2.0), coordinates, squared_norms }
     }
 

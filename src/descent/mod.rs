@@ -5,7 +5,8 @@
 mod adam;
 mod backend;
 pub(crate) mod costs;
-pub(crate) mod distances;
+pub(crate) mod cover;
+mod distances;
 
 pub use adam::{Descent, DescentOptions, Outcome, Run, Step};
 pub use backend::Backend;

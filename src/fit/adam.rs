@@ -78,7 +78,7 @@ fn trace(seeds: &Seeds, kind: Kind, outcome: &Outcome, runs: &[Run], origins: &[
         seconds: outcome.seconds.clone(),
         learning_rate: outcome.learning_rates.clone(),
         winner,
-        welzl_volume: cloud.units.volume_to_file(welzl(cloud, seeds.vertex_axes.center).0.volume()),
+        welzl_volume: Some(cloud.units.volume_to_file(welzl(cloud, seeds.vertex_axes.center).0.volume())),
         starts: runs.par_iter().zip(origins).map(start_trace).collect(),
     }
 }

@@ -33,6 +33,8 @@ pub fn to_file(local: &Shape, units: Normalization) -> Shape {
             let drift = drift(&cuboid.center, local.center);
             (0..3).for_each(|k| cuboid.half_extents[k] += drift.dot(&cuboid.axes[k]).abs());
         }
+        // Scaling by a power of two is exact, so each vertex has moved by one rounding at most.
+        (hull @ Shape::Hull(_), _) => return hull.grown(2.0 * f64::EPSILON * hull.bounds().magnitude()),
         _ => {}
     }
     shape.grown(ROUNDING * units.scale)

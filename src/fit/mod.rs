@@ -2,7 +2,7 @@
 
 mod adam;
 mod baselines;
-pub(crate) mod bfgs;
+mod bfgs;
 mod enclose;
 mod flat;
 mod kept;
@@ -12,13 +12,13 @@ pub(crate) mod polish;
 mod proof;
 mod result;
 mod seeds;
+mod subject;
 
 use std::time::Instant;
 
 use rayon::prelude::*;
 
 pub(crate) use baselines::pca_shape;
-pub(crate) use enclose::to_file;
 pub(crate) use kept::keep_primitives;
 pub use landscape::Landscape;
 pub(crate) use options::deserialize_share;
@@ -26,6 +26,7 @@ pub(crate) use options::deserialize_share;
 pub(crate) use options::parse_share;
 pub use options::{FitOptions, Method};
 pub use result::{Fit, Proof, Stage, StartTrace, Stop, Trace};
+pub(crate) use subject::Subject;
 
 use crate::geom::cloud::Cloud;
 use crate::scene::Part;

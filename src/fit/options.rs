@@ -57,6 +57,18 @@ pub struct FitOptions {
     /// The methods, as a comma list; each fits the kinds that it can
     #[cfg_attr(feature = "cli", arg(long, value_delimiter = ',', ignore_case = true, default_values_t = Self::default().method))]
     pub method: Vec<Method>,
+    /// Cover each part with at most this many shapes
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
+    pub count: Option<usize>,
+    /// Cover each part with few shapes, no point of which is farther than this from it; a count wins
+    #[cfg_attr(feature = "cli", arg(long, value_name = "T"))]
+    pub tolerance: Option<Length>,
+    /// Share this many shapes among the parts of each input, where they help most
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
+    pub budget: Option<usize>,
+    /// How long a cover is worked on, from 0.1 to 100: time grows about in proportion
+    #[cfg_attr(feature = "cli", arg(long, value_name = "X", default_value_t = Self::default().effort))]
+    pub effort: f64,
     /// Give Adam's own answer, sized to enclose: no polish, no proof
     #[cfg_attr(feature = "cli", arg(long))]
     pub no_refine: bool,
@@ -86,6 +98,10 @@ impl Default for FitOptions {
         Self {
             shape: Kind::PRIMITIVES.into(),
             method: vec![Method::Adam],
+            count: None,
+            tolerance: None,
+            budget: None,
+            effort: 1.0,
             no_refine: false,
             gap: 0.01,
             max_cells: 1_000_000,
@@ -111,7 +127,29 @@ impl FitOptions {
         self.min_spacing.map_or(Ok(()), |spacing| spacing.check("min-spacing", false))?;
         let kinds = self.shape.iter().join(",");
         require(!self.shape.contains(&Kind::Hull), "shape", &kinds, "primitives; `decompose` makes hulls")?;
-        require(!self.shape.contains(&Kind::Mixed), "shape", &kinds, "a count or a tolerance with `mixed`")?;
+        require(
+            self.is_cover() || !self.shape.contains(&Kind::Mixed),
+            "shape",
+            &kinds,
+            "a count or a tolerance with `mixed`",
+        )?;
+        self.count.map_or(Ok(()), |count| require_count("count", count, limits::SHAPES))?;
+        self.budget.map_or(Ok(()), |budget| require_count("budget", budget, limits::BUDGET))?;
+        self.tolerance.map_or(Ok(()), |tolerance| tolerance.check("tolerance", false))?;
+        require((0.1..=100.0).contains(&self.effort), "effort", self.effort, "0.1 to 100")?;
+        let methods = self.method.iter().join(",");
+        require(
+            !self.is_cover() || self.methods() == [Method::Adam],
+            "method",
+            methods,
+            "adam, since only it makes covers",
+        )?;
+        require(
+            !self.is_cover() || !self.no_refine,
+            "no-refine",
+            "set",
+            "a single fit; a cover is always finished exactly",
+        )?;
         require(!self.method.is_empty(), "method", "empty", "at least one")?;
         for method in &self.method {
             let applies = self.shape.iter().any(|&kind| method.makes(kind));
@@ -121,6 +159,16 @@ impl FitOptions {
         let expected = format_args!("at most {} in a trace or a chart", limits::TRACED_STEPS);
         require(!self.trace || traced <= limits::TRACED_STEPS, "starts × steps", traced, expected)?;
         Descent::new(&self.descent).map(drop)
+    }
+
+    /// Whether a part may get several shapes.
+    pub fn is_cover(&self) -> bool {
+        self.count.is_some() || self.tolerance.is_some() || self.budget.is_some()
+    }
+
+    /// The kinds, with `mixed` spelled out.
+    pub(crate) fn primitive_kinds(&self) -> Vec<Kind> {
+        if self.shape.contains(&Kind::Mixed) { Kind::PRIMITIVES.into() } else { self.kinds() }
     }
 
     pub(crate) fn kinds(&self) -> Vec<Kind> {

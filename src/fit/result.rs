@@ -26,6 +26,15 @@ pub struct Fit {
     /// The enclosing volume after each stage, in order.
     #[serde(default)]
     pub stages: Vec<Stage>,
+    /// Of a cover or a decomposition: the volume of the union that is outside the solid. Sampled.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub excess_volume: Option<f64>,
+    /// That, over the solid's volume, if it has one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub excess: Option<f64>,
+    /// No point of any shape is farther than this from the solid.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub protrusion: Option<f64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub proof: Option<Proof>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -79,15 +88,15 @@ pub struct Trace {
     pub learning_rate: Vec<f64>,
     /// The index of the start that reached the least enclosing volume.
     pub winner: usize,
-    /// The volume of Welzl's exact ball around the part.
-    pub welzl_volume: f64,
+    /// The volume of Welzl's exact ball around the part; null for a cover.
+    pub welzl_volume: Option<f64>,
     pub starts: Vec<StartTrace>,
 }
 
 /// The history of one start.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct StartTrace {
-    /// Where the start came from: `pca`, `pca-hull` or `spread`.
+    /// Where the start came from: `pca`, `pca-hull`, `spread` or `k-means`.
     pub origin: String,
     /// What Adam minimised, in the file's units: a volume, or the radius of a single sphere.
     pub cost: Vec<f64>,
@@ -114,6 +123,9 @@ impl Fit {
             encloses: true,
             seconds,
             stages,
+            excess_volume: None,
+            excess: None,
+            protrusion: None,
             proof: None,
             trace: None,
         }

@@ -148,6 +148,17 @@ impl Mesh {
         Self { vertices: welder.points, triangles }
     }
 
+    /// For each vertex, the first one that equals it.
+    pub(crate) fn first_equal_vertices(&self) -> Vec<u32> {
+        let (mut welder, mut firsts) = (Welder::with_capacity(self.vertices.len()), Vec::new());
+        let first_of = |(index, &vertex): (usize, &Point)| {
+            let joined = welder.index_of(vertex) as usize;
+            firsts.extend((joined == firsts.len()).then_some(index as u32));
+            firsts[joined]
+        };
+        self.vertices.iter().enumerate().map(first_of).collect()
+    }
+
     /// The same triangles with equal vertices joined, so that indices tell what touches what.
     pub(crate) fn welded(&self) -> Self {
         let mut welder = Welder::with_capacity(self.vertices.len());

@@ -5,6 +5,7 @@ mod bounds;
 pub(crate) mod bvh;
 pub(crate) mod cloud;
 pub(crate) mod hull;
+mod keyed;
 mod mesh;
 pub(crate) mod pca;
 pub(crate) mod polygon;
@@ -16,6 +17,7 @@ pub(crate) mod tolerance;
 pub(crate) mod triangle;
 
 pub use bounds::Aabb;
+pub(crate) use keyed::Keyed;
 pub use mesh::Mesh;
 pub(crate) use mesh::wound_for;
 pub use pose::Pose;

@@ -34,8 +34,13 @@ impl Principal {
                 kept.push(point);
             }
         }
-        let center = kept.iter().sum::<Point>() / kept.len() as f64;
-        Self::from_scatter(center, kept.iter().map(|point| outer(&(point - center))).sum())
+        Self::of_few(&kept)
+    }
+
+    /// From the covariance of at least one point.
+    pub fn of_few(points: &[Point]) -> Self {
+        let center = points.iter().sum::<Point>() / points.len() as f64;
+        Self::from_scatter(center, points.iter().map(|point| outer(&(point - center))).sum())
     }
 
     /// From the area-weighted covariance of a surface, or `None` if it has no area.

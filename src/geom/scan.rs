@@ -25,7 +25,7 @@ impl Block {
     }
 
     #[inline]
-    fn set(&mut self, lane: usize, point: &Point) {
+    pub fn set(&mut self, lane: usize, point: &Point) {
         (0..3).for_each(|k| self.0[k][lane] = point[k]);
     }
 

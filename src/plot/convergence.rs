@@ -58,7 +58,7 @@ fn draw_starts<B: DrawingBackend>(area: &Area<B>, fit: &Fit, trace: &Trace) -> D
         ("PCA", ORANGE, pca),
         ("PCA of the hull", PURPLE, fit.volume_after("pca-hull").filter(|&volume| Some(volume) < pca)),
         ("result", INK, Some(fit.volume)),
-        ("Welzl's ball", GREEN, Some(trace.welzl_volume)),
+        ("Welzl's ball", GREEN, trace.welzl_volume),
     ];
     let volumes = trace.starts.iter().flat_map(|start| start.volume.iter().copied());
     let y = Axis::logarithmic("volume", volumes.chain(levels.iter().filter_map(|level| level.2)));

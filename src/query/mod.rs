@@ -9,6 +9,7 @@ mod world;
 use serde::Serialize;
 
 pub use capsule::{capsule_aabb, capsule_capsule, capsule_cuboid};
+pub(crate) use parry::{Surface, surfaces_meet};
 pub use parry::{parry3d_f64, to_parry, to_parry_compound};
 pub use ray::{Hit, Ray, cast};
 pub use world::World;

@@ -3,7 +3,7 @@
 pub use parry3d_f64;
 use parry3d_f64::math;
 use parry3d_f64::query::details::contact_support_map_support_map;
-use parry3d_f64::shape::{SharedShape, SupportMap};
+use parry3d_f64::shape::{SharedShape, SupportMap, TriMesh};
 
 use super::Contact;
 use crate::geom::{Point, Pose, Vector, unit_or};
@@ -41,6 +41,22 @@ pub fn to_parry(shape: &Shape) -> Option<(math::Pose, SharedShape)> {
 /// no shapes, or one cannot be converted.
 pub fn to_parry_compound(shapes: &[Shape]) -> Option<SharedShape> {
     shapes.iter().map(to_parry).collect::<Option<Vec<_>>>().filter(|parts| !parts.is_empty()).map(SharedShape::compound)
+}
+
+/// A triangle mesh, for testing whether two links really collide.
+pub struct Surface(TriMesh);
+
+impl Surface {
+    /// `None` for a point cloud.
+    pub fn new(mesh: &crate::Mesh) -> Option<Self> {
+        TriMesh::new(mesh.vertices().iter().map(theirs).collect(), mesh.triangles().into()).ok().map(Self)
+    }
+}
+
+pub fn surfaces_meet(first: (&Surface, &Pose), second: (&Surface, &Pose)) -> bool {
+    let found =
+        parry3d_f64::query::intersection_test(&their_pose(first.1), &first.0.0, &their_pose(second.1), &second.0.0);
+    found.is_ok_and(|found| found.intersecting)
 }
 
 /// A shape moved to the origin and scaled to about unit size, since parry's tolerances are absolute.

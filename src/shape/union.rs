@@ -35,6 +35,15 @@ impl<'a> Region<'a> {
             }
     }
 
+    /// The height of `point` above a plane that the shape lies behind, and that plane's normal.
+    /// The height has the sign of the point's distance from the shape.
+    #[inline]
+    pub fn supporting_plane(&self, point: &Point) -> (f64, Vector) {
+        let heights = self.planes.iter().map(|(normal, height)| (normal.dot(point) - height, normal));
+        let highest = heights.reduce(|best, next| if next.0 > best.0 { next } else { best });
+        highest.map_or_else(|| self.shape.distance(point), |(height, normal)| (height, *normal))
+    }
+
     /// About `count` points spread evenly through the shape.
     fn fill(&self, count: usize) -> impl Iterator<Item = Point> {
         let around = self.shape.oriented_bounds();

@@ -7,16 +7,15 @@ mod capsule;
 mod cuboid;
 mod cylinder;
 
-use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 
 use super::flat::is_flat;
 use super::polish::{FINE, polish};
 use super::{FitOptions, Stop};
-use crate::geom::Vector;
 use crate::geom::cloud::Cloud;
 use crate::geom::scan::PointSet;
 use crate::geom::tolerance::ROUNDING;
+use crate::geom::{Keyed, Vector};
 use crate::shape::Shape;
 use crate::{Control, Result};
 
@@ -84,33 +83,6 @@ trait Space {
     fn examine(&self, cell: &mut Cell<Self::Hint>, core: &PointSet, cutoff: f64) -> Verdict;
 }
 
-/// A cell that is not ruled out yet. The heap gives the lowest bound first.
-struct Open<Hint> {
-    bound: f64,
-    split: usize,
-    cell: Box<Cell<Hint>>,
-}
-
-impl<Hint> Ord for Open<Hint> {
-    fn cmp(&self, other: &Self) -> Ordering {
-        other.bound.total_cmp(&self.bound)
-    }
-}
-
-impl<Hint> PartialOrd for Open<Hint> {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl<Hint> PartialEq for Open<Hint> {
-    fn eq(&self, other: &Self) -> bool {
-        self.cmp(other).is_eq()
-    }
-}
-
-impl<Hint> Eq for Open<Hint> {}
-
 struct Search<'a> {
     incumbent: Shape,
     core: PointSet,
@@ -136,18 +108,20 @@ impl Search<'_> {
                 let verdict = self.examine(space, &mut cell);
                 let bound = verdict.bound.max(inherited);
                 if bound < self.cutoff() {
-                    open.push(Open { bound, split: verdict.split, cell: Box::new(cell) });
+                    // Negated, so that the heap gives the lowest bound first.
+                    open.push(Keyed(-bound, Box::new((cell, verdict.split))));
                 } else {
                     least_closed = least_closed.min(bound);
                 }
             }
-            let Some(Open { bound, split, mut cell }) = open.pop() else { break (least_closed, Stop::Gap) };
+            let Some(Keyed(negated, lowest)) = open.pop() else { break (least_closed, Stop::Gap) };
+            let (bound, (mut cell, split)) = (-negated, *lowest);
             if bound >= self.cutoff() || self.cells >= budget {
                 break (bound.min(least_closed), if bound >= self.cutoff() { Stop::Gap } else { Stop::Budget });
             }
             cell.half[split] /= 2.0;
             let step = Vector::ith(split, cell.half[split]);
-            fresh.extend([cell.center - step, cell.center + step].map(|center| Cell { center, ..*cell }));
+            fresh.extend([cell.center - step, cell.center + step].map(|center| Cell { center, ..cell }));
             inherited = bound;
         };
         Ok(Proven { shape: self.incumbent, bound: bound * (1.0 - ROUNDING), cells: self.cells, stop })

@@ -1,0 +1,55 @@
+//! What a robot's new shapes cost a planner: poses that are free, but that the shapes call collisions.
+
+use std::sync::OnceLock;
+
+use rayon::prelude::*;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::query::self_collision::Links;
+use crate::query::{Surface, surfaces_meet};
+use crate::scene::Scene;
+use crate::shape::{Kind, Shape};
+
+const POSES: usize = 1000;
+
+/// How often one kind of cover rejects a pose in which the robot does not touch itself.
+///
+/// Pairs of links that the exports ignore are ignored here too. The shapes hold the links, so they
+/// miss no true collision among the other pairs.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct FalseCollisions {
+    pub kind: Kind,
+    /// Drawn evenly within the joint limits.
+    pub poses: usize,
+    /// Of those, the poses in which no two links' surfaces meet.
+    pub free: usize,
+    /// The share of the free poses in which the shapes do.
+    pub rejected: f64,
+}
+
+/// `None` unless the scene is a robot. `shapes_of` gives the shapes of each part, by its index.
+pub fn false_collisions(scene: &Scene, kind: Kind, shapes_of: impl Fn(usize) -> Vec<Shape>) -> Option<FalseCollisions> {
+    let robot = scene.robot.as_ref()?;
+    let parts: Vec<Option<usize>> =
+        robot.links.iter().map(|link| scene.parts.iter().position(|part| part.name == link.name)).collect();
+    let shapes: Vec<Vec<Shape>> = parts.iter().map(|part| part.map(&shapes_of).unwrap_or_default()).collect();
+    let links = Links::new(&shapes);
+    let pairs: Vec<[usize; 2]> =
+        links.pairs(robot).into_iter().filter_map(|(pair, is_ignored)| (!is_ignored).then_some(pair)).collect();
+    let surfaces: Vec<OnceLock<Option<Surface>>> = parts.iter().map(|_| OnceLock::new()).collect();
+    let surface = |link: usize| surfaces[link].get_or_init(|| Surface::new(&scene.parts[parts[link]?].mesh)).as_ref();
+    let judge = |poses: &Vec<crate::Pose>| {
+        let mut touching = pairs.iter().filter(|&&pair| links.touch(pair, poses)).peekable();
+        let is_rejected = touching.peek().is_some();
+        let meet = |&[a, b]: &[usize; 2]| {
+            surface(a)
+                .zip(surface(b))
+                .is_none_or(|(first, second)| surfaces_meet((first, &poses[a]), (second, &poses[b])))
+        };
+        (!touching.any(meet)).then_some(is_rejected)
+    };
+    let free: Vec<bool> = robot.sample_poses(POSES).par_iter().filter_map(judge).collect();
+    let rejected = free.iter().filter(|&&is_rejected| is_rejected).count() as f64 / free.len().max(1) as f64;
+    Some(FalseCollisions { kind, poses: POSES, free: free.len(), rejected })
+}

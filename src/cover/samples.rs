@@ -1,0 +1,181 @@
+//! Points of the solid, in patches that each keep track of their worst uncovered point.
+
+use itertools::Itertools;
+
+use super::gauge::Gauge;
+use crate::geom::cloud::Cloud;
+use crate::geom::scan::{Block, LANES};
+use crate::geom::triangle::normal;
+use crate::geom::{Aabb, Point, Vector, even_points};
+use crate::solid::Solid;
+
+/// Blocks of a patch that never change. One more holds points that climb towards the patch's worst spot.
+const FIXED_BLOCKS: usize = 2;
+pub const PATCH_POINTS: usize = FIXED_BLOCKS * LANES;
+
+#[derive(Clone)]
+struct Patch {
+    blocks: [Block; FIXED_BLOCKS + 1],
+    radius: f64,
+    is_inner: bool,
+}
+
+/// The point of a patch that is farthest from being covered.
+#[derive(Clone, Copy)]
+pub struct Worst {
+    pub point: Point,
+    /// To the nearest shape; negative if it is covered.
+    pub distance: f64,
+    patch: usize,
+    /// The climbing point that is best covered, and so least worth keeping.
+    spare_lane: usize,
+}
+
+#[derive(Clone)]
+pub struct Samples {
+    patches: Vec<Patch>,
+    /// Of each patch.
+    centers: Vec<Block>,
+    /// Spread evenly through the solid, or over it if it is thin.
+    pub body: Vec<Point>,
+}
+
+impl Samples {
+    /// About `count` points on the skin, with its corners and edges, and some inside.
+    pub fn new(solid: &Solid, count: usize) -> Self {
+        let skin = solid.skin();
+        let even = on_skin(
+            skin,
+            count / 2,
+            |face| normal(face).norm(),
+            |[a, b, c], u, v| {
+                let (u, v) = if u + v > 1.0 { (1.0 - u, 1.0 - v) } else { (u, v) };
+                a + (b - a) * u + (c - a) * v
+            },
+        );
+        // Shapes end up resting on corners and edges, which samples by area would miss.
+        let perimeter = |[a, b, c]: &[Point; 3]| (b - a).norm() + (c - b).norm() + (a - c).norm();
+        let on_edges = on_skin(skin, count / 4, perimeter, |face, u, v| {
+            face[(u * 3.0) as usize].lerp(&face[((u * 3.0) as usize + 1) % 3], v)
+        });
+        let corners = Cloud::new(skin.as_flattened());
+        let corners = corners
+            .iter()
+            .step_by(corners.len().div_ceil(count / 2))
+            .map(|point| corners.units.to_file(&point))
+            .collect_vec();
+        let draws = even_points(if solid.has_inside() { count / 2 } else { 0 });
+        let inner = draws
+            .map(|unit| solid.bounds.min + solid.bounds.extents().component_mul(&unit))
+            .filter(|point| solid.contains(point))
+            .collect_vec();
+
+        let outer = if even.is_empty() { &corners } else { &even };
+        let body = inner
+            .iter()
+            .take(count / 8)
+            .chain(outer.iter().step_by(outer.len().div_ceil(count / 8)))
+            .copied()
+            .collect();
+        let mut patches = Vec::new();
+        for (mut points, is_inner) in [([even, on_edges, corners].concat(), false), (inner, true)] {
+            gather(&mut points, is_inner, &mut patches);
+        }
+        let center = |patch: usize| patches[patch.min(patches.len() - 1)].bounds().center();
+        let centers = (0..patches.len().div_ceil(LANES))
+            .map(|block| Block::from_fn(|lane| center(block * LANES + lane)))
+            .collect();
+        Self { patches, centers, body }
+    }
+
+    /// The worst point of each patch that may come within `depth` of being uncovered.
+    pub fn worst(&self, gauges: &[Gauge], depth: f64) -> Vec<Worst> {
+        let mut found = Vec::new();
+        let mut distances = vec![[[0.0; LANES]; LANES]; gauges.len()];
+        for (group, centers) in self.centers.chunks(LANES).enumerate() {
+            for (gauge, distances) in gauges.iter().zip(&mut distances) {
+                *distances = [[f64::INFINITY; LANES]; LANES];
+                gauge.lower(centers, distances);
+            }
+            for (index, patch) in self.patches.iter().enumerate().skip(group * LANES * LANES).take(LANES * LANES) {
+                let from_center = distances.iter().map(|distances| distances.as_flattened()[index % (LANES * LANES)]);
+                let least = from_center.clone().fold(f64::INFINITY, f64::min);
+                if least + patch.radius < -depth {
+                    continue;
+                }
+                let mut values = [[f64::INFINITY; LANES]; FIXED_BLOCKS + 1];
+                // A shape that is farther from the centre than this is nearest to no point of the patch.
+                let near =
+                    gauges.iter().zip(from_center).filter(|(_, distance)| *distance <= least + 2.0 * patch.radius);
+                near.for_each(|(gauge, _)| gauge.lower(&patch.blocks, &mut values));
+                let higher =
+                    |best: (usize, f64), (at, &value): (usize, &f64)| if value > best.1 { (at, value) } else { best };
+                let (at, distance) = values.as_flattened().iter().enumerate().fold((0, f64::NEG_INFINITY), higher);
+                if distance >= -depth {
+                    let spare_lane = values[FIXED_BLOCKS].iter().position_min_by(|a, b| a.total_cmp(b)).unwrap_or(0);
+                    found.push(Worst {
+                        point: patch.blocks[at / LANES].get(at % LANES),
+                        distance,
+                        patch: index,
+                        spare_lane,
+                    });
+                }
+            }
+        }
+        found
+    }
+
+    /// Tries a new point of the solid near a patch's worst. Between fixed samples, the cover may be much worse than at them.
+    pub fn climb(&mut self, worst: &Worst, solid: &Solid, rng: &mut fastrand::Rng) {
+        let center = self.centers[worst.patch / LANES].get(worst.patch % LANES);
+        let patch = &mut self.patches[worst.patch];
+        let reach = patch.radius * 0.5f64.powi(rng.i32(1..5));
+        let nearby = worst.point + Vector::from_fn(|_, _| 2.0 * rng.f64() - 1.0) * reach;
+        let point = if patch.is_inner {
+            Some(nearby).filter(|point| solid.contains(point))
+        } else {
+            Some(solid.closest(&nearby, worst.point))
+        };
+        if let Some(point) = point.filter(|point| (point - center).norm() <= patch.radius) {
+            patch.blocks[FIXED_BLOCKS].set(worst.spare_lane, &point);
+        }
+    }
+}
+
+impl Patch {
+    fn bounds(&self) -> Aabb {
+        Aabb::around(self.blocks[..FIXED_BLOCKS].iter().flat_map(|block| (0..LANES).map(|lane| block.get(lane))))
+    }
+}
+
+/// Splits `points` into compact patches, by halving along the longest side.
+fn gather(points: &mut [Point], is_inner: bool, patches: &mut Vec<Patch>) {
+    let bounds = Aabb::around(points.iter().copied());
+    if points.len() > PATCH_POINTS {
+        let (axis, half) = (bounds.extents().imax(), points.len().div_ceil(PATCH_POINTS) / 2 * PATCH_POINTS);
+        points.select_nth_unstable_by(half, |a, b| a[axis].total_cmp(&b[axis]));
+        let (low, high) = points.split_at_mut(half);
+        gather(low, is_inner, patches);
+        gather(high, is_inner, patches);
+    } else if !points.is_empty() {
+        let blocks = std::array::from_fn(|block| Block::from_fn(|lane| points[(block * LANES + lane) % points.len()]));
+        patches.push(Patch { blocks, radius: 0.6 * bounds.extents().norm(), is_inner });
+    }
+}
+
+/// `count` points on faces chosen in proportion to `weight`, each made by `place` from two even numbers.
+fn on_skin(
+    skin: &[[Point; 3]],
+    count: usize,
+    weight: impl Fn(&[Point; 3]) -> f64,
+    place: impl Fn(&[Point; 3], f64, f64) -> Point,
+) -> Vec<Point> {
+    let step = skin.iter().map(&weight).sum::<f64>() / count as f64;
+    let (mut points, mut owed, mut numbers) = (Vec::new(), 0.5, even_points(usize::MAX));
+    for face in skin.iter().filter(|_| step > 0.0) {
+        owed += weight(face) / step;
+        points.extend(numbers.by_ref().take(owed as usize).map(|unit| place(face, unit.x, unit.y)));
+        owed = owed.fract();
+    }
+    points
+}

@@ -1,0 +1,92 @@
+//! The solid of a mesh: its surface, and every point where the winding number exceeds one half in size.
+//!
+//! Covers, decompositions and distance grids all ask their questions of it here.
+
+mod cell;
+mod membrane;
+mod piece;
+mod protrusion;
+mod winding;
+
+pub use cell::{Cell, Plane};
+pub use piece::Piece;
+pub use protrusion::{protrusion, protrusion_within};
+pub use winding::Winding;
+
+use crate::geom::bvh::Bvh;
+use crate::geom::triangle::closest_point;
+use crate::geom::{Aabb, Mesh, Point};
+
+/// A mesh that knows its inside, and the distance to its boundary.
+pub struct Solid {
+    /// Absent for a point cloud, which has no inside.
+    winding: Option<Winding>,
+    /// The triangles, and across holes the surface where the winding number passes one half.
+    /// The points of a cloud are triangles with three equal corners.
+    skin: Vec<[Point; 3]>,
+    tree: Bvh,
+    pub bounds: Aabb,
+}
+
+impl Solid {
+    /// `mesh` is in local coordinates, and not empty. `extra` triangles belong to the solid but enclose nothing.
+    pub fn new(mesh: &Mesh, extra: impl IntoIterator<Item = [Point; 3]>) -> Self {
+        let winding = (!mesh.triangles().is_empty()).then(|| Winding::new(mesh.clone()));
+        let mut skin: Vec<[Point; 3]> = match &winding {
+            Some(winding) => mesh.faces().chain(membrane::across_holes(winding)).collect(),
+            None => mesh.vertices().iter().map(|&point| [point; 3]).collect(),
+        };
+        skin.extend(extra);
+        let tree = match &winding {
+            Some(winding) if skin.len() == mesh.triangles().len() => winding.tree().clone(),
+            _ => Bvh::new(skin.len(), |face| Aabb::around(skin[face])),
+        };
+        Self { winding, bounds: Aabb::around(skin.as_flattened().iter().copied()), skin, tree }
+    }
+
+    pub fn skin(&self) -> &[[Point; 3]] {
+        &self.skin
+    }
+
+    pub fn has_inside(&self) -> bool {
+        self.winding.is_some()
+    }
+
+    /// For a point on the surface, either answer may come.
+    #[inline]
+    pub fn contains(&self, point: &Point) -> bool {
+        self.bounds.distance_squared(point) == 0.0
+            && self.winding.as_ref().is_some_and(|winding| winding.at(point).is_inside())
+    }
+
+    /// The point of the skin that is closest to `point`. `guess` is any point of the skin; a near one saves time.
+    pub fn closest(&self, point: &Point, mut guess: Point) -> Point {
+        self.tree.minimize(
+            (guess - point).norm_squared(),
+            |bounds| bounds.distance_squared(point),
+            |face, best| {
+                let face = &self.skin[face];
+                if Aabb::around(*face).distance_squared(point) >= best {
+                    return best;
+                }
+                let candidate = closest_point(face, point);
+                let distance_squared = (candidate - point).norm_squared();
+                if distance_squared < best {
+                    guess = candidate;
+                }
+                best.min(distance_squared)
+            },
+        );
+        guess
+    }
+
+    /// Zero inside.
+    pub fn distance(&self, point: &Point) -> f64 {
+        if self.contains(point) { 0.0 } else { (self.closest(point, self.skin[0][0]) - point).norm() }
+    }
+
+    /// The volume, if the mesh is closed and its triangles give that exactly; for overlapping pieces they do not.
+    pub fn enclosed_volume(&self) -> Option<f64> {
+        self.winding.as_ref().filter(|winding| winding.is_closed()).map(|winding| winding.mesh().volume().abs())
+    }
+}

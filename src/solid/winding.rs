@@ -1,0 +1,244 @@
+//! The generalised winding number (Jacobson, Kavan and Sorkine-Hornung, 2013), without a sum over triangles.
+//!
+//! Hanging a strip from each boundary edge, straight away from a ray, closes the mesh. The closed mesh's
+//! winding number is the ray's count of signed crossings, and the strips' solid angles are then taken off
+//! again. So a query costs one ray, plus a term for each boundary edge.
+
+use std::f64::consts::PI;
+
+use itertools::Itertools;
+use nalgebra::Vector2;
+use rayon::prelude::*;
+
+use crate::geom::bvh::Bvh;
+use crate::geom::triangle::closest_on_segment;
+use crate::geom::{Aabb, DisjointSets, Mesh, Point, Vector};
+
+/// The ray climbs z with this drift in x and y, so that it grazes no edge of a model drawn on a grid.
+const DRIFT: Vector2<f64> = Vector2::new(0.013_701_562_118_716_424, 0.007_297_352_569_283_801);
+
+/// A connected set of boundary edges: the outline of a hole or a sheet.
+pub struct Rim {
+    /// As the triangles run along them.
+    pub edges: Vec<[u32; 2]>,
+    pub center: Point,
+    pub radius: f64,
+    /// Of a fan from the centre: its vector area, and its area without cancellation.
+    vector_area: Vector,
+    pub area: f64,
+}
+
+/// The winding number at one point.
+#[derive(Clone, Copy, Debug)]
+pub struct Reading {
+    pub value: f64,
+    /// Within this distance, only crossing a triangle can change [`is_inside`](Self::is_inside).
+    pub steady: f64,
+}
+
+impl Reading {
+    pub fn is_inside(&self) -> bool {
+        self.value.abs() > 0.5
+    }
+}
+
+pub struct Winding {
+    mesh: Mesh,
+    tree: Bvh,
+    rims: Vec<Rim>,
+}
+
+/// Where the ray from the origin sees a point.
+#[inline]
+fn seen(offset: &Vector) -> Vector2<f64> {
+    offset.xy() - DRIFT * offset.z
+}
+
+impl Winding {
+    pub fn new(mesh: Mesh) -> Self {
+        let (tree, rims) = rayon::join(
+            || Bvh::new(mesh.triangles().len(), |face| Aabb::around(mesh.corners(face))),
+            || find_rims(&mesh),
+        );
+        Self { rims: rims.into_iter().map(|edges| Rim::new(edges, mesh.vertices())).collect(), mesh, tree }
+    }
+
+    /// Follows the same triangles to new vertices. Those that were equal must still be.
+    pub fn move_to(&mut self, mesh: Mesh) {
+        self.tree.refit(|face| Aabb::around(mesh.corners(face)));
+        self.rims = self.rims.drain(..).map(|rim| Rim::new(rim.edges, mesh.vertices())).collect();
+        self.mesh = mesh;
+    }
+
+    pub fn mesh(&self) -> &Mesh {
+        &self.mesh
+    }
+
+    pub fn tree(&self) -> &Bvh {
+        &self.tree
+    }
+
+    pub fn rims(&self) -> &[Rim] {
+        &self.rims
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.rims.is_empty()
+    }
+
+    pub fn at(&self, point: &Point) -> Reading {
+        let mut field = Field { angle: 0.0, slope: 0.0, clearance: f64::INFINITY };
+        self.rims.iter().for_each(|rim| rim.add_to(&mut field, point, self.mesh.vertices()));
+        let value = f64::from(self.crossings(point)) + field.angle / (4.0 * PI);
+        // Within a quarter of the clearance, the slope grows by at most (4/3)³.
+        Reading {
+            value,
+            steady: (field.clearance / 4.0).min((value.abs() - 0.5).abs() * 4.0 * PI / (2.4 * field.slope)),
+        }
+    }
+
+    /// Triangles that the ray leaves by, less those that it enters by.
+    fn crossings(&self, point: &Point) -> i32 {
+        let meets = |bounds: &Aabb| {
+            let (low, high) = (bounds.min - point, bounds.max - point);
+            let (near, far) = (DRIFT * low.z.max(0.0), DRIFT * high.z);
+            (high.z >= 0.0) & (far.x >= low.x) & (near.x <= high.x) & (far.y >= low.y) & (near.y <= high.y)
+        };
+        let mut crossings = 0;
+        self.tree.for_each(meets, |face| {
+            let corners = self.mesh.corners(face).map(|corner| corner - point);
+            let [a, b, c] = corners.map(|corner| seen(&corner));
+            // Neighbours compute a shared edge's term exactly opposite, so the ray meets just one of them.
+            let weights = Vector::new(b.perp(&c), c.perp(&a), a.perp(&b));
+            let height = weights.dot(&Vector::from(corners.map(|corner| corner.z)));
+            crossings +=
+                i32::from(weights.min() > 0.0 && height > 0.0) - i32::from(weights.max() < 0.0 && height < 0.0);
+        });
+        crossings
+    }
+}
+
+/// What the rims add up to at one point.
+struct Field {
+    /// Solid angle.
+    angle: f64,
+    /// Bounds the size of its gradient.
+    slope: f64,
+    /// No rim is nearer.
+    clearance: f64,
+}
+
+impl Rim {
+    fn new(edges: Vec<[u32; 2]>, vertices: &[Point]) -> Self {
+        let ends = || edges.iter().map(|edge| edge.map(|index| vertices[index as usize]));
+        let center = ends().map(|[from, _]| from).sum::<Point>() / edges.len() as f64;
+        let areas = || ends().map(|[from, to]| (from - center).cross(&(to - center)) / 2.0);
+        let radius = ends().map(|[from, _]| (from - center).norm()).fold(0.0, f64::max);
+        Self { center, radius, vector_area: areas().sum(), area: areas().map(|area| area.norm()).sum(), edges }
+    }
+
+    #[inline]
+    fn add_to(&self, field: &mut Field, point: &Point, vertices: &[Point]) {
+        let offset = self.center - point;
+        let distance = offset.norm();
+        let (cubed, gap) = (distance.powi(3), distance - self.radius);
+        let ray_misses = offset.z < -self.radius || seen(&offset).norm_squared() > (1.1 * self.radius).powi(2);
+        // From afar a rim is a dipole, to within 0.0003 of a winding.
+        if ray_misses && gap > self.radius && self.area * self.radius < 1e-3 * cubed {
+            field.angle += self.vector_area.dot(&offset) / cubed;
+            field.slope += 2.0 * self.area / gap.powi(3);
+            field.clearance = field.clearance.min(gap);
+            return;
+        }
+        let ray = DRIFT.push(1.0);
+        // Multiplying complex numbers adds their angles, which saves an arctangent for most edges.
+        let mut turn = nalgebra::Complex::new(1.0f64, 0.0);
+        for edge in &self.edges {
+            let [a, b] = edge.map(|index| vertices[index as usize] - point);
+            let (to_a, to_b, length) = (a.norm(), b.norm(), (b - a).norm());
+            // The half angle of the spherical triangle from a and b to the far end of the strip (Van Oosterom and Strackee).
+            let (sine, cosine) = (
+                seen(&b).perp(&seen(&a)),
+                (to_a * to_b + a.dot(&b)) * ray.norm() - a.dot(&ray) * to_b - b.dot(&ray) * to_a,
+            );
+            if sine.abs() < cosine {
+                turn *= nalgebra::Complex::new(1.0, sine / cosine);
+            } else {
+                field.angle += 2.0 * sine.atan2(cosine);
+            }
+            if turn.re < turn.im.abs() || turn.re > 1e100 {
+                field.angle += 2.0 * turn.im.atan2(turn.re);
+                turn = nalgebra::Complex::new(1.0, 0.0);
+            }
+            // The gradient is the rim's magnetic field, which the law of Biot and Savart bounds.
+            let near = to_a.min(to_b);
+            let clearance = if length < near / 2.0 {
+                near - length / 2.0
+            } else {
+                closest_on_segment(&a, &b, &Point::zeros()).norm()
+            };
+            field.slope += length.min(2.0 * clearance) / (clearance * clearance);
+            field.clearance = field.clearance.min(clearance);
+        }
+        field.angle += 2.0 * turn.im.atan2(turn.re);
+    }
+}
+
+/// The edges that no other triangle runs back along, in connected sets. Equal vertices count as one.
+fn find_rims(mesh: &Mesh) -> Vec<Vec<[u32; 2]>> {
+    let same = mesh.first_equal_vertices();
+    let key = |from: u32, to: u32| u64::from(from.min(to)) << 33 | u64::from(from.max(to)) << 1 | u64::from(from > to);
+    let corners = mesh.triangles().iter().map(|triangle| triangle.map(|index| same[index as usize]));
+    let mut keys = corners.flat_map(|[a, b, c]| [key(a, b), key(b, c), key(c, a)]).collect_vec();
+    if keys.len() > crate::geom::cloud::CHUNK {
+        keys.par_sort_unstable()
+    } else {
+        keys.sort_unstable()
+    }
+    let mut edges = Vec::new();
+    for run in keys.chunk_by(|a, b| a >> 1 == b >> 1) {
+        let (low, high) = ((run[0] >> 33) as u32, (run[0] >> 1) as u32);
+        let surplus = if low == high { 0 } else { run.iter().map(|key| 1 - 2 * (key & 1) as i64).sum() };
+        edges.extend(std::iter::repeat_n(
+            if surplus > 0 { [low, high] } else { [high, low] },
+            surplus.unsigned_abs() as usize,
+        ));
+    }
+    let mut sets = DisjointSets::new(same.len());
+    edges.iter().for_each(|&[from, to]| sets.join(from as usize, to as usize));
+    edges
+        .into_iter()
+        .into_group_map_by(|edge| sets.root(edge[0] as usize))
+        .into_values()
+        .sorted_by_key(|edges| edges[0])
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn by_definition(mesh: &Mesh, point: &Point) -> f64 {
+        let angle = |face: [Point; 3]| {
+            let [a, b, c] = face.map(|corner| (corner - point).normalize());
+            2.0 * a.dot(&b.cross(&c)).atan2(1.0 + a.dot(&b) + b.dot(&c) + c.dot(&a))
+        };
+        mesh.faces().map(angle).sum::<f64>() / (4.0 * PI)
+    }
+
+    #[test]
+    fn matches_the_sum_of_solid_angles_on_any_soup() {
+        let mut rng = fastrand::Rng::with_seed(5);
+        for _ in 0..40 {
+            let triangles = (0..rng.usize(1..30)).map(|_| [(); 3].map(|()| rng.u32(0..10))).collect();
+            let mut random = || Point::from_fn(|_, _| 2.0 * rng.f64() - 1.0);
+            let mesh = Mesh::new((0..10).map(|_| random()).collect(), triangles).unwrap();
+            let winding = Winding::new(mesh.clone());
+            for scale in [0.3, 1.0, 3.0, 30.0].repeat(10) {
+                let point = random() * scale;
+                let (found, expected) = (winding.at(&point).value, by_definition(&mesh, &point));
+                assert!((found - expected).abs() < 1e-3, "{found} against {expected}");
+            }
+        }
+    }
+}
