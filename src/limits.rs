@@ -26,3 +26,13 @@ pub const POSED_VERTICES: usize = 100_000_000;
 pub const SHAPES: usize = 1024;
 /// Shapes shared among the parts of one input.
 pub const BUDGET: usize = 100_000;
+/// Pieces in the decomposition of one part.
+pub const HULLS: usize = 10_000;
+/// Vertices of one hull.
+pub const HULL_VERTICES: usize = 4096;
+/// A decomposition's tolerance is raised to about this share of the part's size.
+pub const FINEST_TOLERANCE: f64 = 1e-4;
+/// Nodes along one side of a grid.
+pub const RESOLUTION: usize = 4096;
+/// Bytes in all the grids of one input.
+pub const GRID_BYTES: usize = 2 << 30;

@@ -20,6 +20,9 @@ macro_rules! named_enum {
         }
 
         impl $name {
+            /// Every variant.
+            pub const ALL: &[Self] = &[$(Self::$variant),+];
+
             /// The name used in reports and on the command line.
             pub fn name(self) -> &'static str {
                 match self { $(Self::$variant => $text,)+ }

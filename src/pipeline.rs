@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::cover::{cover_parts, false_collisions};
+use crate::decompose::{DecomposeOptions, decompose_part};
 use crate::fit::{Fit, FitOptions, fit_parts};
 use crate::geom::cloud::Cloud;
 use crate::read::{ReadOptions, load};
@@ -107,6 +108,22 @@ impl Job for FitOptions {
         };
         report.false_collisions = kinds.filter_map(of_kind).collect();
     }
+}
+
+impl Job for DecomposeOptions {
+    fn check(&self) -> Result<()> {
+        DecomposeOptions::check(self)
+    }
+
+    fn fits(&self, parts: &Parts, control: &Control) -> Result<Vec<Vec<Fit>>> {
+        let decompose = |(part, cloud): (&&Part, _)| Ok(vec![decompose_part(part, cloud, self, control)?]);
+        parts.parts.par_iter().zip(&parts.clouds).with_max_len(1).map(decompose).collect()
+    }
+}
+
+/// Covers every part of a scene with convex hulls.
+pub fn decompose(scene: &Scene, options: &DecomposeOptions) -> Result<Report> {
+    run_one(options, scene)
 }
 
 pub(crate) fn run_one(job: &impl Job, scene: &Scene) -> Result<Report> {

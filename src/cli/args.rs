@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-use crate::write::ExportOptions;
-use crate::{CompareOptions, FitOptions, ReadOptions};
+use crate::write::{ExportOptions, GridFormat};
+use crate::{CompareOptions, DecomposeOptions, FitOptions, ReadOptions, SdfOptions};
 
 /// The tightest collision shapes for a mesh, point cloud, skinned character or robot, with proof
 #[derive(Parser)]
@@ -16,6 +16,9 @@ use crate::{CompareOptions, FitOptions, ReadOptions};
     after_help = "\
 Examples:
   snugfit fit mug.obj --plot run.svg --preview mug.png
+  snugfit fit arm.urdf --shape sphere --budget 60 -o spheres.yml
+  snugfit decompose mug.obj -o mug.xml
+  snugfit sdf mug.obj -o mug.npz
   snugfit compare meshes/ --seeds 5 -o rows.csv
 
 Exit status: 0 done; 1 an input failed, and the others still ran; 2 wrong usage."
@@ -39,6 +42,9 @@ Examples:
   snugfit fit mug.obj --shape capsule --json       the report, on one line
   snugfit fit scan.ply --shape box --gap 0.01%     a tighter proof
   snugfit fit mug.obj --method adam,pca,welzl      beside the baselines
+  snugfit fit mug.obj --shape sphere --count 16    a cover of 16 spheres
+  snugfit fit arm.urdf --shape capsule -o arm.xml  a robot, for MuJoCo
+  snugfit fit hero.glb --ragdoll --shape capsule   a character
   snugfit fit parts/ -o fits.jsonl --resume        a folder; run it again to carry on
   snugfit fit parts/ -o 'out/{name}.obj'           one file for each input"
     )]
@@ -52,7 +58,37 @@ Examples:
         /// Chart the convergence of every start, for the largest part (.svg or .png)
         #[arg(long, value_name = "FILE", help_heading = "Output")]
         plot: Option<PathBuf>,
+        /// For a cover, chart excess and protrusion against the number of shapes (.svg or .png)
+        #[arg(long, value_name = "FILE", help_heading = "Output")]
+        curve: Option<PathBuf>,
     },
+    /// Cover each part with convex hulls
+    #[command(
+        allow_negative_numbers = true,
+        after_help = "\
+Examples:
+  snugfit decompose mug.obj -o mug_hulls.obj --preview hulls.png
+  snugfit decompose mug.obj --tolerance 0.002 --max-hulls 16 --max-vertices 32 -o mug.xml"
+    )]
+    Decompose {
+        #[command(flatten)]
+        input: InputArgs,
+        #[command(flatten)]
+        options: DecomposeOptions,
+        #[command(flatten)]
+        output: OutputArgs,
+    },
+    /// Bake a signed distance grid for each part
+    #[command(
+        after_help = "Example:\n  snugfit sdf mug.obj --resolution 128 --gradient -o mug.npz --preview field.png"
+    )]
+    Sdf(SdfArgs),
+    /// Answer probes from standard input, one a line, against a saved report or grid
+    #[command(after_help = r#"Probes:
+  {"type": "sphere", "center": [0, 0, 1], "radius": 0}
+  {"type": "capsule", "a": [0, 0, 0], "b": [0, 0, 1], "radius": 0.1}
+  {"type": "ray", "origin": [0, 0, 5], "direction": [0, 0, -1]}"#)]
+    Query(QueryArgs),
     /// Run every method side by side: a table, rows for a notebook, and charts
     #[command(after_help = "\
 Examples:
@@ -123,6 +159,38 @@ pub struct CompareArgs {
 }
 
 #[derive(Args)]
+pub struct SdfArgs {
+    #[command(flatten)]
+    pub input: InputArgs,
+    #[command(flatten)]
+    pub options: SdfOptions,
+    /// Write the grids (.npz, .vti or .vf); may be repeated. Several inputs need {name} in the path
+    #[arg(short, long, value_name = "FILE", required_unless_present = "preview", help_heading = "Output")]
+    pub output: Vec<PathBuf>,
+    /// The format to write [default: by extension]
+    #[arg(long, ignore_case = true, help_heading = "Output")]
+    pub format: Option<GridFormat>,
+    /// Draw the surface and three slices (.png)
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    pub preview: Option<PathBuf>,
+    /// Describe the grids of each input on one line of JSON
+    #[arg(long, help_heading = "Output")]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub struct QueryArgs {
+    /// A saved report (.json) or grid (.npz)
+    pub report: PathBuf,
+    /// Answer in JSON
+    #[arg(long)]
+    pub json: bool,
+    /// A JSON object that gives part names new 4 × 4 `part_to_world` matrices
+    #[arg(long, value_name = "FILE")]
+    pub poses: Option<PathBuf>,
+}
+
+#[derive(Args)]
 pub struct SavedArgs {
     /// A report that `-o FILE.json` wrote
     pub report: PathBuf,
@@ -150,11 +218,14 @@ pub struct PlotArgs {
     #[command(flatten)]
     pub saved: SavedArgs,
     /// The chart (.svg or .png): every start if the report has a trace, else the stages
-    #[arg(short, long, value_name = "FILE", required_unless_present_any = ["preview", "landscape"])]
+    #[arg(short, long, value_name = "FILE", required_unless_present_any = ["preview", "landscape", "curve"])]
     pub output: Option<PathBuf>,
     /// Map the volume over axis directions, with Adam's paths (.svg or .png)
     #[arg(long, value_name = "FILE")]
     pub landscape: Option<PathBuf>,
+    /// Chart excess and protrusion against the number of shapes (.svg or .png)
+    #[arg(long, value_name = "FILE")]
+    pub curve: Option<PathBuf>,
     /// The part to chart [default: the largest]
     #[arg(long, value_name = "NAME")]
     pub part: Option<String>,

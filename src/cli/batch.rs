@@ -88,17 +88,24 @@ pub fn drop_traces(report: &mut Report) {
     report.settings.entry("trace").and_modify(|trace| *trace = false.into());
 }
 
+/// Draws a chart of a report.
+pub type Chart = fn(&Report, ImageFormat) -> Result<Vec<u8>>;
+
+/// `charts` are each a flag, its path and what it draws.
 pub fn run(
     input: &InputArgs,
     job: &impl Job,
     output: &OutputArgs,
-    chart: Option<&Path>,
+    charts: &[(&'static str, PathBuf, Chart)],
     keep_trace: bool,
     terminal: &Terminal,
 ) -> Result<()> {
     job.check().and(input.read.check())?;
     let preview = output.preview.as_deref();
-    let mut batch = Batch::new(&input.inputs, output.output.iter().map(PathBuf::as_path).chain(chart).chain(preview))?;
+    let mut batch = Batch::new(
+        &input.inputs,
+        output.output.iter().map(PathBuf::as_path).chain(charts.iter().map(|chart| &*chart.1)).chain(preview),
+    )?;
     let (mut journals, mut files) = (Vec::new(), Vec::new());
     for path in &output.output {
         match output.export.format_of(path)? {
@@ -111,9 +118,9 @@ pub fn run(
     if let Some(format) = output.export.format.filter(|_| output.output.is_empty()) {
         return Err(Error::option("format", format, "`-o FILE` with it; `--json` prints reports"));
     }
-    let chart = chart
-        .map(|path| batch.require_own_file("plot", path).and(ImageFormat::of(path)).map(|format| (path, format)))
-        .transpose()?;
+    charts
+        .iter()
+        .try_for_each(|(flag, path, _)| batch.require_own_file(flag, path).and(ImageFormat::of(path).map(drop)))?;
     preview.map_or(Ok(()), |path| batch.require_own_file("preview", path).and(require_png(path)))?;
 
     let mut settings = to_settings(&input.read);
@@ -130,8 +137,8 @@ pub fn run(
 
     let save_files = |batch: &Batch, source: &Path, scene: &Scene, report: &mut Report| {
         let mut made = Vec::new();
-        if let Some((path, format)) = chart {
-            made.push((batch.path_for(path, source), plot::convergence(report, None, format)?));
+        for (_, path, chart) in charts {
+            made.push((batch.path_for(path, source), chart(report, ImageFormat::of(path)?)?));
         }
         if !keep_trace {
             drop_traces(report);

@@ -4,7 +4,9 @@ mod args;
 mod batch;
 mod compare;
 mod journal;
+mod query;
 mod saved;
+mod sdf;
 mod standings;
 mod terminal;
 
@@ -42,11 +44,20 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
 
 fn execute(command: Command, terminal: &Terminal) -> Result<()> {
     match command {
-        Command::Fit { input, mut options, output, plot } => {
+        Command::Fit { input, mut options, output, plot, curve } => {
             let keep_trace = options.trace;
-            options.trace |= plot.is_some();
-            batch::run(&input, &options, &output, plot.as_deref(), keep_trace, terminal)
+            (options.trace, options.curve) = (keep_trace || plot.is_some(), curve.is_some());
+            let charts: [(_, _, batch::Chart); 2] = [
+                ("plot", plot, |report, format| crate::plot::convergence(report, None, format)),
+                ("curve", curve, crate::plot::curve),
+            ];
+            let charts: Vec<_> =
+                charts.into_iter().filter_map(|(flag, path, chart)| Some((flag, path?, chart))).collect();
+            batch::run(&input, &options, &output, &charts, keep_trace, terminal)
         }
+        Command::Decompose { input, options, output } => batch::run(&input, &options, &output, &[], false, terminal),
+        Command::Sdf(arguments) => sdf::run(&arguments, terminal),
+        Command::Query(arguments) => query::run(&arguments, terminal),
         Command::Compare(arguments) => compare::run(arguments, terminal),
         Command::Export(arguments) => saved::export(&arguments, terminal),
         Command::Plot(arguments) => saved::plot(&arguments, terminal),

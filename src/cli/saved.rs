@@ -58,6 +58,9 @@ pub fn plot(arguments: &PlotArgs, terminal: &Terminal) -> Result<()> {
     if let Some(path) = &arguments.output {
         saved.files.push((path.clone(), plot::convergence(report, part, ImageFormat::of(path)?)?));
     }
+    if let Some(path) = &arguments.curve {
+        saved.files.push((path.clone(), plot::curve(report, ImageFormat::of(path)?)?));
+    }
     if let Some(path) = &arguments.landscape {
         let scene = saved.scene.insert(report.load_source(arguments.saved.source.as_deref())?);
         saved.files.push((path.clone(), plot::landscape(report, scene, part, ImageFormat::of(path)?)?));

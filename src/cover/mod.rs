@@ -10,13 +10,16 @@ mod samples;
 
 use rayon::prelude::*;
 
-use arrange::{Arranger, Round, knob};
+pub(crate) use arrange::knob;
+use arrange::{Arranger, Round};
 pub use rejection::FalseCollisions;
 pub(crate) use rejection::false_collisions;
 use samples::Samples;
 
 use crate::descent::Descent;
-use crate::fit::{Fit, FitOptions, Method, Stage, StartTrace, Subject, Trace, fit_parts, keep_primitives, timed};
+use crate::fit::{
+    CurvePoint, Fit, FitOptions, Method, Stage, StartTrace, Subject, Trace, fit_parts, keep_primitives, timed,
+};
 use crate::geom::cloud::Cloud;
 use crate::scene::Part;
 use crate::shape::{Kind, Shape, union_volume};
@@ -83,19 +86,42 @@ impl Coverer<'_> {
     }
 
     fn fit(&self, count: Option<usize>) -> Result<Fit> {
-        let (cover, seconds) = timed(|| match (self.kept(count.unwrap_or(usize::MAX)), self.options.tolerance) {
-            (Some(kept), _) => Ok(self.adopt(&kept)),
+        let began = std::time::Instant::now();
+        let kept = self.kept(count.unwrap_or(usize::MAX));
+        let mut cover = match (&kept, self.options.tolerance) {
+            (Some(kept), _) => self.adopt(kept),
             (None, Some(tolerance)) => {
-                self.within(self.subject.local_length(tolerance), count.unwrap_or(MOST_FOR_TOLERANCE))
+                self.within(self.subject.local_length(tolerance), count.unwrap_or(MOST_FOR_TOLERANCE))?
             }
-            (None, None) => self.with_count(count.unwrap_or(1), self.options.effort),
-        });
-        let Cover { shapes, stages, trace, .. } = cover?;
-        let mut fit = self.subject.fit_of(self.kind, Method::Adam, &shapes, stages, self.options.margin, None);
-        if let Some(kept) = self.kept(count.unwrap_or(usize::MAX)).filter(|_| self.options.margin.on(1.0) == 0.0) {
+            (None, None) => self.with_count(count.unwrap_or(1), self.options.effort)?,
+        };
+        let curve = if self.options.curve { self.curve(&mut cover, kept.is_some())? } else { Vec::new() };
+        let mut fit =
+            self.subject.fit_of(self.kind, Method::Adam, &cover.shapes, cover.stages, self.options.margin, None);
+        if let Some(kept) = kept.filter(|_| self.options.margin.on(1.0) == 0.0) {
             (fit.method, fit.shapes) = (kept.method, kept.shapes);
         }
-        Ok(Fit { seed: Some(self.options.descent.seed), seconds: fit.seconds + seconds, trace, ..fit })
+        let seconds = fit.seconds.max(began.elapsed().as_secs_f64());
+        Ok(Fit { seed: Some(self.options.descent.seed), seconds, trace: cover.trace, curve, ..fit })
+    }
+
+    /// Covers of 1, 2, 3, 4, 6, 8, 12 … shapes up to the size of `last`, measured. One that is no better than a smaller one gives way to it.
+    fn curve(&self, last: &mut Cover, is_fixed: bool) -> Result<Vec<CurvePoint>> {
+        let counts = std::iter::successors(Some(1usize), |&count| Some(count + (1 << count.ilog2().saturating_sub(1))));
+        let counts: Vec<usize> = counts.take_while(|&count| count < last.shapes.len() && !is_fixed).collect();
+        let mut covers = counts
+            .into_par_iter()
+            .map(|count| self.with_count(count, self.options.effort))
+            .collect::<Result<Vec<_>>>()?;
+        covers.push(last.clone());
+        covers.dedup_by(|later, earlier| later.volume >= earlier.volume && self.options.tolerance.is_none());
+        *last = covers[covers.len() - 1].clone();
+        let measure = |Cover { shapes, .. }: &Cover| CurvePoint {
+            count: shapes.len(),
+            excess_volume: self.subject.excess_volume(shapes),
+            protrusion: protrusion(shapes, &self.subject.solid) * self.subject.units.scale,
+        };
+        Ok(covers.par_iter().map(measure).collect())
     }
 
     /// A fit that encloses already.

@@ -25,7 +25,7 @@ pub(crate) use options::deserialize_share;
 #[cfg(feature = "cli")]
 pub(crate) use options::parse_share;
 pub use options::{FitOptions, Method};
-pub use result::{Fit, Proof, Stage, StartTrace, Stop, Trace};
+pub use result::{CurvePoint, Fit, Proof, Stage, StartTrace, Stop, Trace};
 pub(crate) use subject::Subject;
 
 use crate::geom::cloud::Cloud;

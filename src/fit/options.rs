@@ -69,6 +69,9 @@ pub struct FitOptions {
     /// How long a cover is worked on, from 0.1 to 100: time grows about in proportion
     #[cfg_attr(feature = "cli", arg(long, value_name = "X", default_value_t = Self::default().effort))]
     pub effort: f64,
+    /// Also measure covers with fewer shapes, for a chart of excess against count
+    #[cfg_attr(feature = "cli", arg(skip))]
+    pub curve: bool,
     /// Give Adam's own answer, sized to enclose: no polish, no proof
     #[cfg_attr(feature = "cli", arg(long))]
     pub no_refine: bool,
@@ -102,6 +105,7 @@ impl Default for FitOptions {
             tolerance: None,
             budget: None,
             effort: 1.0,
+            curve: false,
             no_refine: false,
             gap: 0.01,
             max_cells: 1_000_000,
@@ -137,6 +141,7 @@ impl FitOptions {
         self.budget.map_or(Ok(()), |budget| require_count("budget", budget, limits::BUDGET))?;
         self.tolerance.map_or(Ok(()), |tolerance| tolerance.check("tolerance", false))?;
         require((0.1..=100.0).contains(&self.effort), "effort", self.effort, "0.1 to 100")?;
+        require(self.is_cover() || !self.curve, "curve", "set", "a count, a tolerance or a budget with it")?;
         let methods = self.method.iter().join(",");
         require(
             !self.is_cover() || self.methods() == [Method::Adam],

@@ -39,6 +39,17 @@ pub struct Fit {
     pub proof: Option<Proof>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub trace: Option<Trace>,
+    /// Covers with fewer shapes, then this one, if a curve was asked for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub curve: Vec<CurvePoint>,
+}
+
+/// How well one number of shapes covers a part. [`Fit`] explains the measures.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct CurvePoint {
+    pub count: usize,
+    pub excess_volume: f64,
+    pub protrusion: f64,
 }
 
 /// Where a fit stood after one stage.
@@ -128,6 +139,7 @@ impl Fit {
             protrusion: None,
             proof: None,
             trace: None,
+            curve: Vec::new(),
         }
     }
 

@@ -52,7 +52,7 @@ impl<'a> Subject<'a> {
     }
 
     /// The fit of local `shapes` that cover the solid, grown by `margin` and measured. `stages` have
-    /// local volumes. The protrusion is searched for unless a local bound is `known`.
+    /// local volumes. `known` is a local bound on the protrusion, if one is proven already.
     pub fn fit_of(
         &self,
         kind: Kind,
@@ -64,7 +64,7 @@ impl<'a> Subject<'a> {
     ) -> Fit {
         let margin = self.local_length(margin);
         let grown: Vec<Shape> = shapes.iter().map(|shape| shape.grown(margin)).collect();
-        let reach = || known.filter(|_| margin == 0.0).unwrap_or_else(|| protrusion(&grown, &self.solid));
+        let reach = || protrusion(&grown, &self.solid).min(known.filter(|_| margin == 0.0).unwrap_or(f64::INFINITY));
         let (([union, outside], reach), seconds) = timed(|| rayon::join(|| self.volumes(&grown), reach));
         match stages.last_mut().filter(|_| margin == 0.0) {
             Some(last) => last.volume = union,
@@ -73,7 +73,7 @@ impl<'a> Subject<'a> {
         stages.iter_mut().for_each(|stage| stage.volume = self.units.volume_to_file(stage.volume));
         let shapes = grown.iter().map(|shape| to_file(shape, self.units)).collect();
         Fit {
-            seconds: self.seconds + seconds,
+            seconds: self.seconds + seconds + stages.iter().map(|stage| stage.seconds).sum::<f64>(),
             excess_volume: Some(self.units.volume_to_file(outside)),
             excess: Some(outside / (union - outside)).filter(|_| union - outside > 1e-6 * union),
             protrusion: Some(reach * self.units.scale),

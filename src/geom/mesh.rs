@@ -174,6 +174,13 @@ pub(crate) fn wound_for<'a>(map: &Affine, triangles: &'a [[u32; 3]]) -> impl Ite
     triangles.iter().map(move |&[a, b, c]| if mirrors { [a, c, b] } else { [a, b, c] })
 }
 
+/// `points` without repeats, in the order first met.
+pub(crate) fn distinct(points: &[Point]) -> Vec<Point> {
+    let mut welder = Welder::with_capacity(points.len() / 4);
+    points.iter().for_each(|&point| _ = welder.index_of(point));
+    welder.points
+}
+
 /// Numbers points so that equal ones share a number.
 struct Welder {
     points: Vec<Point>,

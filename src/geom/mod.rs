@@ -19,7 +19,7 @@ pub(crate) mod triangle;
 pub use bounds::Aabb;
 pub(crate) use keyed::Keyed;
 pub use mesh::Mesh;
-pub(crate) use mesh::wound_for;
+pub(crate) use mesh::{distinct, wound_for};
 pub use pose::Pose;
 pub(crate) use pose::{Affine, cycled, frame_around, transformed};
 pub(crate) use sets::DisjointSets;

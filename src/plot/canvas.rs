@@ -9,7 +9,7 @@ use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
 
 use crate::write::printable;
-use crate::{Error, Result};
+use crate::{Error, Kind, Result};
 
 /// Colours that stay distinct under the common kinds of colour blindness (Okabe and Ito).
 pub const BLUE: RGBColor = RGBColor(0, 114, 178);
@@ -19,6 +19,20 @@ pub const RED: RGBColor = RGBColor(213, 94, 0);
 pub const PURPLE: RGBColor = RGBColor(204, 121, 167);
 pub const INK: RGBColor = RGBColor(40, 44, 52);
 pub const FAINT: RGBColor = RGBColor(178, 190, 204);
+
+pub fn color_for(kind: Kind) -> RGBColor {
+    match kind {
+        Kind::Sphere => GREEN,
+        Kind::Cylinder => PURPLE,
+        Kind::Capsule => BLUE,
+        Kind::Box => ORANGE,
+        Kind::Mixed | Kind::Hull => INK,
+    }
+}
+
+pub fn file_name(source: &str) -> String {
+    Path::new(source).file_name().unwrap_or_default().to_string_lossy().into()
+}
 
 /// The file format of a figure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,6 +82,7 @@ pub trait Figure {
         draw(self, BitMapBackend::with_buffer(&mut pixels, size)).map_err(|error| failed(&error))?;
         let mut encoder = png::Encoder::new(&mut file, size.0, size.1);
         encoder.set_color(png::ColorType::Rgb);
+        encoder.set_compression(png::Compression::Fast);
         encoder
             .write_header()
             .and_then(|mut writer| writer.write_image_data(&pixels))

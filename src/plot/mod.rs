@@ -3,6 +3,8 @@
 mod canvas;
 mod comparison;
 mod convergence;
+mod curve;
+mod field;
 mod landscape;
 mod preview;
 mod raster;
@@ -10,5 +12,7 @@ mod raster;
 pub use canvas::ImageFormat;
 pub use comparison::Comparison;
 pub use convergence::convergence;
+pub use curve::curve;
+pub use field::field_preview;
 pub use landscape::landscape;
 pub use preview::preview;

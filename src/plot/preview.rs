@@ -5,11 +5,10 @@ use plotters::prelude::{Color as _, DrawingBackend, HSLColor, RGBColor};
 use rayon::prelude::*;
 
 use super::canvas::*;
-use super::raster::{CLAY, Camera, Color, Hit, Layer, PAPER, SAMPLES, SIDE, color_of, paint};
+use super::raster::{CAPTION_HEIGHT, CLAY, Camera, Color, Hit, Layer, PAPER, SAMPLES, SIDE, color_of, paint};
 use crate::{Fit, Kind, Report, Result, Scene, Shape};
 
 const MOST_PANELS: usize = 9;
-const CAPTION_HEIGHT: u32 = 30;
 
 /// A PNG with one panel for each fit, over the model if `scene` is given.
 pub fn preview(report: &Report, scene: Option<&Scene>) -> Result<Vec<u8>> {
@@ -56,15 +55,12 @@ struct Panel {
 impl Panel {
     fn color(&self, shape: usize) -> Color {
         color_of(match self.shapes[shape].kind() {
-            Kind::Sphere => GREEN,
-            Kind::Cylinder => PURPLE,
-            Kind::Capsule => BLUE,
-            Kind::Box => ORANGE,
             // Steps of the golden ratio keep neighbours in the list far apart in hue.
-            _ => {
+            Kind::Hull => {
                 let (red, green, blue) = HSLColor((shape as f64 * 0.618_034 + 0.58).fract(), 0.7, 0.52).rgb();
                 RGBColor(red, green, blue)
             }
+            kind => color_for(kind),
         })
     }
 
@@ -98,7 +94,7 @@ struct Preview<'a> {
 
 impl Figure for Preview<'_> {
     fn title(&self) -> String {
-        std::path::Path::new(self.source).file_name().unwrap_or_default().to_string_lossy().into()
+        file_name(self.source)
     }
 
     fn grid(&self) -> (usize, usize) {
@@ -120,7 +116,7 @@ impl Figure for Preview<'_> {
             };
             neighbours.iter().filter_map(|&neighbour| shapes.0.get(neighbour)).any(differs)
         };
-        paint(area, (0, CAPTION_HEIGHT as i32), |sample| {
+        paint(area, |sample| {
             let model = self.model.0[sample];
             let behind = model.map_or(PAPER, |hit| camera.shade(CLAY, &hit.normal.cast()));
             let Some(hit) = shapes.0[sample].filter(|hit| model.is_none_or(|model| hit.depth < model.depth + 1.0))

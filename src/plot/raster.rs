@@ -13,6 +13,9 @@ pub const SIDE: usize = 520;
 /// Samples across a picture: each pixel averages four.
 pub const SAMPLES: usize = 2 * SIDE;
 
+/// Room for a line of text above a picture.
+pub const CAPTION_HEIGHT: u32 = 30;
+
 pub type Color = Vector;
 pub const PAPER: Color = Color::new(1.0, 1.0, 1.0);
 pub const CLAY: Color = Color::new(0.86, 0.84, 0.80);
@@ -124,14 +127,18 @@ impl Layer {
     }
 }
 
-/// Draws the picture whose samples `color` gives, with its top left corner at `corner`.
-pub fn paint<B: DrawingBackend>(area: &Area<B>, corner: (i32, i32), color: impl Fn(usize) -> Color + Sync) -> Drawn<B> {
+/// Draws the picture whose samples `color` gives, below the caption.
+pub fn paint<B: DrawingBackend>(area: &Area<B>, color: impl Fn(usize) -> Color + Sync) -> Drawn<B> {
     let pixel = |index: usize| {
         let first = 2 * (index / SIDE * SAMPLES + index % SIDE);
         let sum: Color = [0, 1, SAMPLES, SAMPLES + 1].into_iter().map(|offset| color(first + offset)).sum();
         <[u8; 3]>::from(sum.map(|value| (value * 255.0 / 4.0).round() as u8))
     };
     let pixels: Vec<[u8; 3]> = (0..SIDE * SIDE).into_par_iter().map(pixel).collect();
-    let picture = BitMapElement::<_>::with_owned_buffer(corner, (SIDE as u32, SIDE as u32), pixels.into_flattened());
+    let picture = BitMapElement::<_>::with_owned_buffer(
+        (0, CAPTION_HEIGHT as i32),
+        (SIDE as u32, SIDE as u32),
+        pixels.into_flattened(),
+    );
     picture.map_or(Ok(()), |picture| area.draw(&picture))
 }

@@ -16,12 +16,13 @@ pub struct World {
     tree: Bvh,
 }
 
-/// Replaces the poses of the parts that `changes` names.
+/// `poses`, with those replaced that `changes` names.
 pub(crate) fn set_named_poses<'a>(
     names: &[String],
-    poses: &mut [Pose],
+    poses: &[Pose],
     changes: impl IntoIterator<Item = (&'a str, Pose)>,
-) -> Result<()> {
+) -> Result<Vec<Pose>> {
+    let mut poses = poses.to_vec();
     for (name, pose) in changes {
         let part = names
             .iter()
@@ -30,7 +31,7 @@ pub(crate) fn set_named_poses<'a>(
         pose.check().map_err(|error| Error::Invalid(format!("part `{name}`: {error}")))?;
         poses[part] = pose;
     }
-    Ok(())
+    Ok(poses)
 }
 
 fn place(local: &[(usize, Shape)], poses: &[Pose]) -> Vec<(Shape, Aabb)> {
@@ -52,9 +53,8 @@ impl World {
 
     /// Moves the named parts, each to a new `part_to_world`. On an error nothing moves.
     pub fn set_poses<'a>(&mut self, poses: impl IntoIterator<Item = (&'a str, Pose)>) -> Result<()> {
-        let mut changed = self.poses.clone();
-        set_named_poses(&self.names, &mut changed, poses)?;
-        (self.placed, self.poses) = (place(&self.local, &changed), changed);
+        self.poses = set_named_poses(&self.names, &self.poses, poses)?;
+        self.placed = place(&self.local, &self.poses);
         self.tree.refit(|index| self.placed[index].1);
         Ok(())
     }

@@ -94,6 +94,19 @@ impl Scene {
         })
     }
 
+    /// All of a character in the world, if the parts are its bones.
+    pub(crate) fn whole_skin(&self) -> Option<Mesh> {
+        let in_world = |part: &Part| part.mesh.mapped(|point| part.part_to_world.apply(point));
+        let skin = self
+            .parts
+            .iter()
+            .any(|part| part.joint.is_some())
+            .then(|| Mesh::merged(self.parts.iter().map(in_world).collect()))?;
+        // The trip to each bone's frame and back leaves rounding errors, which would open the seams.
+        let step = (skin.bounds().magnitude() * 1e-10).max(1e-100).log2().ceil().exp2();
+        Some(skin.mapped(|point| point.map(|value| (value / step).round() * step)))
+    }
+
     /// A scene of one mesh or point cloud, whole or split.
     pub fn from_mesh(name: &str, mesh: Mesh, split: Split) -> Result<Self> {
         Self::new(name, split_objects(name, vec![Object { name: name.into(), mesh }], split)?)

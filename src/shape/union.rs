@@ -45,7 +45,7 @@ impl<'a> Region<'a> {
     }
 
     /// About `count` points spread evenly through the shape.
-    fn fill(&self, count: usize) -> impl Iterator<Item = Point> {
+    pub fn fill(&self, count: usize) -> impl Iterator<Item = Point> {
         let around = self.shape.oriented_bounds();
         let (frame, draws) =
             (around.frame(), (count as f64 * (around.volume() / self.shape.volume()).min(8.0)) as usize);

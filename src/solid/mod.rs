@@ -11,7 +11,7 @@ mod winding;
 pub use cell::{Cell, Plane};
 pub use piece::Piece;
 pub use protrusion::{protrusion, protrusion_within};
-pub use winding::Winding;
+pub use winding::{Winding, is_closed};
 
 use crate::geom::bvh::Bvh;
 use crate::geom::triangle::closest_point;

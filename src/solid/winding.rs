@@ -184,6 +184,10 @@ impl Rim {
     }
 }
 
+pub fn is_closed(mesh: &Mesh) -> bool {
+    find_rims(mesh).is_empty()
+}
+
 /// The edges that no other triangle runs back along, in connected sets. Equal vertices count as one.
 fn find_rims(mesh: &Mesh) -> Vec<Vec<[u32; 2]>> {
     let same = mesh.first_equal_vertices();

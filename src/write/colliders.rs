@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use crate::decompose::wrap::with_few_vertices;
 use crate::geom::tolerance::SINGLE_PRECISION;
 use crate::geom::{Point, Vector};
-use crate::shape::{Capsule, Convex, Cuboid, Cylinder, Kind, Shape, Sphere};
+use crate::shape::{Capsule, Convex, Cuboid, Cylinder, Hull, Kind, Shape, Sphere};
 use crate::{Method, PartReport, Report};
 
 /// The least half thickness that an engine is given, as a share of the part's size.
@@ -83,11 +84,9 @@ impl Target {
         if !self.holds(&shape) {
             shapes = self.stand_in(&shape);
             let (from, to) = (shape.kind(), shapes[0].kind());
-            tell(format!(
-                "{} cannot hold this {from}, so it became {} × {to}, which encloses it",
-                self.name,
-                shapes.len()
-            ));
+            let stand_in =
+                if shapes.len() > 1 { format!("{to}s that enclose") } else { format!("a {to} that encloses") };
+            tell(format!("{} cannot hold a fitted {from}, so it became {stand_in} it", self.name));
         }
         let rounding = SINGLE_PRECISION * (shape.bounds().magnitude() + part.part_to_world.translation.amax());
         if self.single_precision && rounding > 1e-3 * size {
@@ -114,7 +113,13 @@ impl Target {
                     false => spheres_through(&cuboid),
                 }
             }
-            _ if self.kinds.contains(&Kind::Box) => vec![Shape::Box(cuboid)],
+            // A closed surface of triangles has two for each vertex, less four.
+            Shape::Hull(hull) if self.kinds.contains(&Kind::Hull) => {
+                vec![Shape::Hull(Hull::from_mesh(&with_few_vertices(
+                    &hull.tessellate(),
+                    self.most_hull_triangles / 2 + 2,
+                )))]
+            }
             _ => spheres_through(&cuboid),
         }
     }

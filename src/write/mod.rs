@@ -5,6 +5,7 @@ mod curobo;
 mod file;
 mod glb;
 mod godot;
+mod grid;
 mod mechanism;
 mod mesh;
 mod mjcf;
@@ -21,6 +22,7 @@ use serde::{Deserialize, Serialize};
 pub use file::Guard;
 #[cfg(feature = "cli")]
 pub(crate) use file::pause_writing;
+pub use grid::{GridFormat, render_field};
 pub(crate) use names::printable;
 pub use records::{Record, records};
 

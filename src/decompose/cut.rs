@@ -1,0 +1,187 @@
+//! Choosing where to cut a piece: the plane that leaves the least hull outside the solid.
+
+use std::f64::consts::PI;
+
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::sketch::{Sketch, polygon_area};
+use crate::cover::knob;
+use crate::geom::{Mesh, Point, Vector, frame_around, triangle};
+use crate::shape::union::Region;
+use crate::shape::{Convex, Hull, Shape};
+use crate::solid::{Piece, Plane, Solid};
+
+/// A cut along a face passes this far to one side, so that the face goes whole to the other.
+const FACE_CLEARANCE: f64 = 5e-5;
+
+pub struct Cut {
+    pub plane: Plane,
+    /// The hull volume that it removes.
+    pub gain: f64,
+    /// Roughly all the hull volume that is outside the solid.
+    pub excess: f64,
+}
+
+struct Search<'a> {
+    sketch: Sketch,
+    hull: &'a Mesh,
+    /// Points of the hull that are too far from the solid, each with what it costs to keep.
+    strays: Vec<(Point, f64)>,
+    /// What each further piece costs.
+    piece_cost: f64,
+}
+
+/// `own` is the island that the piece comes from, and `whole` the solid that `tolerance` is measured from.
+/// Without a tolerance, only volume counts. `stray` is a point of the hull that is too far out.
+pub fn choose(piece: &Piece, hull: &Mesh, [own, whole]: [&Solid; 2], tolerance: Option<f64>, stray: Point) -> Cut {
+    let (shape, volume) = (Shape::Hull(Hull::from_mesh(hull)), hull.volume());
+    let region = Region::new(&shape);
+    let samples = region.fill(256).map(|point| (point, whole.distance(&point))).collect_vec();
+    let share = volume / samples.len().max(1) as f64;
+    let excess = share * (0.5 + samples.iter().filter(|sample| sample.1 > 0.0).count() as f64);
+    let strays = tolerance.map_or(Vec::new(), |tolerance| {
+        let weighed = |&(point, distance): &(Point, f64)| {
+            (point, knob("L", 1.0) * share * (distance / tolerance).min(knob("LM", 4.0)))
+        };
+        samples.iter().filter(|sample| sample.1 > 0.8 * tolerance).chain(&[(stray, tolerance)]).map(weighed).collect()
+    });
+    let sketch = Sketch::new(
+        piece,
+        own,
+        knob(if tolerance.is_some() { "N" } else { "NC" }, if tolerance.is_some() { 160.0 } else { 400.0 }) as usize,
+    );
+    let search = Search { sketch, hull, strays, piece_cost: knob("K", 0.05) * excess };
+
+    let around = shape.oriented_bounds();
+    let axes = around.axes.into_iter().chain([Vector::x(), Vector::y(), Vector::z()]).collect_vec();
+    let axes = axes
+        .iter()
+        .enumerate()
+        .filter(|&(k, axis)| axes[..k].iter().all(|earlier| earlier.dot(axis).abs() < 0.995))
+        .map(|(_, axis)| *axis)
+        .collect_vec();
+    let whole_cost = search.cost(&Plane { normal: Vector::x(), offset: f64::MAX }).1;
+    let halving = Plane::through(&around.center, around.axes[around.half_extents.imax()]);
+    let plane = search.gap(&axes).or_else(|| search.best(search.candidates(piece, &axes, &region))).unwrap_or(halving);
+    Cut { plane, gain: whole_cost - search.cost(&plane).1, excess }
+}
+
+impl Search<'_> {
+    fn span(&self, normal: &Vector) -> (f64, f64) {
+        self.hull.vertices().iter().map(|point| normal.dot(point)).minmax().into_option().unwrap_or_default()
+    }
+
+    /// What a cut costs in all, and in volume alone.
+    fn cost(&self, plane: &Plane) -> (f64, f64) {
+        let (hulls, pieces) = self.sketch.hulls(plane);
+        let volume: f64 = hulls.iter().map(Mesh::volume).sum();
+        let mut strays = 0.0;
+        for hull in hulls.iter().filter(|_| !self.strays.is_empty()) {
+            let planes = hull.faces().map(|face| Plane::through(&face[0], triangle::normal(&face))).collect_vec();
+            let bounds = hull.bounds();
+            let held = |point: &Point| {
+                bounds.distance_squared(point) == 0.0 && planes.iter().all(|plane| plane.height(point) <= 0.0)
+            };
+            strays += self.strays.iter().filter(|(point, _)| held(point)).map(|stray| stray.1).sum::<f64>();
+        }
+        (volume + strays + self.piece_cost * pieces as f64, volume)
+    }
+
+    /// A plane that passes between separate pieces, through the widest gap.
+    fn gap(&self, axes: &[Vector]) -> Option<Plane> {
+        let pieces = Some(self.sketch.pieces(&Plane { normal: Vector::x(), offset: f64::MAX }))
+            .filter(|pieces| pieces.len() > 1)?;
+        let gaps = axes.iter().flat_map(|&normal| {
+            let spans =
+                pieces.iter().filter_map(|points| points.iter().map(|point| normal.dot(point)).minmax().into_option());
+            let mut reached = f64::NAN;
+            spans.sorted_by(|a, b| a.0.total_cmp(&b.0)).map(move |(low, high)| {
+                let gap = (low - reached, Plane { normal, offset: (low + reached) / 2.0 });
+                reached = reached.max(high);
+                gap
+            })
+        });
+        gaps.filter(|gap| gap.0 > 2.0 * FACE_CLEARANCE).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, plane)| plane)
+    }
+
+    /// Planes across the axes, through the bottom of the deepest hollow, and along the largest faces inside the hull.
+    fn candidates(&self, piece: &Piece, axes: &[Vector], region: &Region) -> Vec<Plane> {
+        let mut planes = Vec::new();
+        for &normal in axes {
+            let (low, high) = self.span(&normal);
+            planes.extend([0.5, 0.25, 0.75].map(|share| Plane { normal, offset: low + (high - low) * share }));
+        }
+        let depths = self.sketch.points.iter().map(|point| (region.supporting_plane(point), point));
+        if let Some(((_, outward), deepest)) = depths.min_by(|a, b| a.0.0.total_cmp(&b.0.0)) {
+            let frame = frame_around(&outward);
+            let spins = (0..6)
+                .map(|step| (PI * f64::from(step) / 6.0).sin_cos())
+                .map(|(sin, cos)| frame * Vector::new(cos, sin, 0.0));
+            planes.extend(spins.chain(axes.iter().copied()).map(|normal| Plane::through(deepest, normal)));
+        }
+        let mut faces = foldhash::HashMap::<[i32; 4], (f64, f64, Plane)>::default();
+        for polygon in piece.polygons().step_by(piece.polygons().len() / 4000 + 1) {
+            let area = polygon_area(polygon);
+            let Some(plane) = area.try_normalize(1e-12).map(|normal| Plane::through(&polygon[0], normal)) else {
+                continue;
+            };
+            let face = faces
+                .entry(plane.normal.push(plane.offset).map(|value| (value * 500.0).round() as i32).into())
+                .or_insert((0.0, 0.0, plane));
+            *face = if area.norm() > face.1 {
+                (face.0 + area.norm(), area.norm(), plane)
+            } else {
+                (face.0 + area.norm(), face.1, face.2)
+            };
+        }
+        let least_area = 0.01 * faces.values().map(|face| face.0).sum::<f64>();
+        let large = faces
+            .into_iter()
+            .filter(|(_, face)| face.0 > least_area)
+            .sorted_by(|a, b| b.1.0.total_cmp(&a.1.0).then(a.0.cmp(&b.0)));
+        for (_, (_, _, plane)) in large.filter(|(_, face)| self.divides(&face.2)).take(6) {
+            planes
+                .extend([FACE_CLEARANCE, -FACE_CLEARANCE].map(|shift| Plane { offset: plane.offset + shift, ..plane }));
+        }
+        planes
+    }
+
+    /// Whether a plane leaves something worth having on each side.
+    fn divides(&self, plane: &Plane) -> bool {
+        let (low, high) = self.span(&plane.normal);
+        (plane.offset - low).min(high - plane.offset) > (0.02 * (high - low)).max(4.0 * FACE_CLEARANCE)
+    }
+
+    fn cheapest(&self, planes: Vec<Plane>) -> Option<(f64, Plane)> {
+        let costs: Vec<_> = planes
+            .into_par_iter()
+            .filter(|plane| self.divides(plane))
+            .map(|plane| (self.cost(&plane).0, plane))
+            .collect();
+        costs.into_iter().min_by(|a, b| a.0.total_cmp(&b.0))
+    }
+
+    /// The cheapest of `planes`, then slid and tilted in ever smaller steps while that helps.
+    fn best(&self, planes: Vec<Plane>) -> Option<Plane> {
+        let mut best = self.cheapest(planes)?;
+        let mut step = 0.1;
+        for _ in 0..knob("I", 4.0) as usize {
+            let (plane, frame) = (best.1, frame_around(&best.1.normal));
+            let (low, high) = self.span(&plane.normal);
+            // Tilts turn about the middle of what lies near the plane.
+            let nearness = |point: &Point| 1.0 / (plane.height(point).powi(2) + (0.03 * (high - low)).powi(2));
+            let pivot = self.sketch.points.iter().map(|point| point * nearness(point)).sum::<Point>()
+                / self.sketch.points.iter().map(nearness).sum::<f64>();
+            let pivot = pivot - plane.normal * plane.height(&pivot);
+            let slides = [step, -step].map(|share| Plane { offset: plane.offset + (high - low) * share, ..plane });
+            let tilts = itertools::iproduct!(0..2, [2.5 * step, -2.5 * step])
+                .map(|(k, angle)| Plane::through(&pivot, (plane.normal + frame.column(k) * angle).normalize()));
+            match self.cheapest(tilts.chain(slides).collect()) {
+                Some(better) if better.0 < best.0 - 0.02 * self.piece_cost => (best, step) = (better, 0.8 * step),
+                _ => step *= 0.4,
+            }
+        }
+        Some(best.1)
+    }
+}

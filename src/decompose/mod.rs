@@ -1,0 +1,194 @@
+//! Convex decomposition: cut the solid until the hull of each piece is within the tolerance, then merge.
+
+mod cut;
+mod islands;
+mod merge;
+mod options;
+mod sketch;
+pub(crate) mod wrap;
+
+use itertools::Itertools;
+use rayon::prelude::*;
+
+pub use options::DecomposeOptions;
+
+use crate::cover::knob;
+use crate::fit::{Fit, Method, Stage, Subject, keep_primitives, timed};
+use crate::geom::cloud::Cloud;
+use crate::geom::{Mesh, Point, triangle};
+use crate::scene::Part;
+use crate::shape::{Hull, Kind, Shape};
+use crate::solid::{Piece, Solid, protrusion_within};
+use crate::{Control, Error, Result, limits};
+
+/// Given to a sheet, in local coordinates, unless the tolerance allows less.
+const THICKNESS: f64 = 2e-4;
+/// A piece's hull is kept to this many vertices for merging, unless the user allows more.
+const OUTLINE_VERTICES: usize = 256;
+
+/// What every hull must meet.
+struct Rules<'a> {
+    solid: &'a Solid,
+    /// In local coordinates.
+    tolerance: f64,
+    most_vertices: usize,
+    control: &'a Control,
+}
+
+/// The hull of one or more pieces.
+struct Wrapped {
+    /// Close to the exact hull, and outside it.
+    outline: Mesh,
+    /// Around that, within the cap on vertices.
+    hull: Mesh,
+    /// A bound on its protrusion within the tolerance, or a point of it that is too far out.
+    verdict: Result<f64, Point>,
+}
+
+impl Rules<'_> {
+    fn wrap(&self, exact: &Mesh) -> Wrapped {
+        let most = self.most_vertices.max(OUTLINE_VERTICES);
+        let outline =
+            if exact.vertices().len() > 4 * most { wrap::with_few_vertices(exact, most) } else { exact.clone() };
+        let hull = wrap::with_few_vertices(&outline, self.most_vertices);
+        let verdict = protrusion_within(&Shape::Hull(Hull::from_mesh(&hull)), self.solid, self.tolerance);
+        Wrapped { outline, hull, verdict }
+    }
+
+    /// Whether the middle of one of the largest faces is out of tolerance, as it is for most hulls that are.
+    fn plainly_strays(&self, hull: &Mesh) -> bool {
+        let largest =
+            hull.faces().map(|face| crate::geom::Keyed(triangle::normal(&face).norm_squared(), face)).k_largest(8);
+        largest.into_iter().any(|face| self.solid.distance(&(face.1.iter().sum::<Point>() / 3.0)) > self.tolerance)
+    }
+}
+
+/// A piece of one island, with its hull.
+struct Chunk<'a> {
+    island: &'a Solid,
+    piece: Piece,
+    wrapped: Wrapped,
+    /// Where it would be cut, once that is worked out.
+    cut: Option<cut::Cut>,
+}
+
+impl<'a> Chunk<'a> {
+    /// `None` if no solid is in the piece.
+    fn new(mut piece: Piece, island: &'a Solid, rules: &Rules) -> Option<Self> {
+        let corners = piece.inner_corners(island).collect_vec();
+        let exact = wrap::solid_hull(&[&piece.points[..], &corners].concat(), THICKNESS.min(rules.tolerance / 4.0))?;
+        Some(Self { island, piece, wrapped: rules.wrap(&exact), cut: None })
+    }
+
+    /// A piece far smaller than the tolerance is within it, whatever rounding may say.
+    fn stray(&self, rules: &Rules) -> Option<Point> {
+        self.wrapped.verdict.err().filter(|_| self.wrapped.outline.bounds().size() > rules.tolerance / 8.0)
+    }
+}
+
+pub(crate) fn decompose_part(part: &Part, cloud: &Cloud, options: &DecomposeOptions, control: &Control) -> Result<Fit> {
+    let subject = Subject::new(part, cloud.units);
+    let tolerance = subject.local_length(options.tolerance).max(limits::FINEST_TOLERANCE);
+    let rules = Rules { solid: &subject.solid, tolerance, most_vertices: options.max_vertices, control };
+    let most = options.max_hulls.unwrap_or(usize::MAX);
+    if let Some(mut kept) = keep_primitives(part, &[Kind::Mixed]).filter(|kept| kept.shapes.len() <= most) {
+        kept.add_margin(subject.local_length(options.margin) * cloud.units.scale);
+        return Ok(kept);
+    }
+    let total = |hulls: &[Wrapped]| hulls.iter().map(|wrapped| wrapped.hull.volume()).sum();
+    let (pieces, seconds) = timed(|| split(&subject, &rules, options.max_hulls));
+    let pieces = pieces.map_err(|error| {
+        if let Error::Invalid(cause) = error { Error::Invalid(format!("part `{}`: {cause}", part.name)) } else { error }
+    })?;
+    let mut stages = vec![Stage::new("split", total(&pieces), seconds)];
+    let (hulls, seconds) = timed(|| merge::merge(pieces, &rules, most));
+    let hulls = hulls?;
+    stages.push(Stage::new("merge", total(&hulls), seconds));
+
+    let margin = subject.local_length(options.margin);
+    let finish = |wrapped: &Wrapped| {
+        let padded = (margin > 0.0).then(|| wrap::padded(&wrapped.outline, margin)).flatten();
+        let hull = padded.map_or_else(
+            || wrap::tidied(&wrapped.hull),
+            |padded| wrap::with_few_vertices(&padded, options.max_vertices),
+        );
+        Shape::Hull(Hull::from_mesh(&hull))
+    };
+    let mut shapes: Vec<Shape> = hulls.par_iter().map(finish).collect();
+    shapes.sort_by(|a, b| b.volume().total_cmp(&a.volume()));
+    stages.extend((margin > 0.0).then(|| Stage::new("margin", 0.0, 0.0)));
+    let proven = hulls.iter().all(|wrapped| wrapped.verdict.is_ok()) && margin == 0.0;
+    Ok(subject.fit_of(
+        Kind::Hull,
+        Method::Decompose,
+        &shapes,
+        stages,
+        crate::Length::Units(0.0),
+        proven.then_some(tolerance),
+    ))
+}
+
+/// Cuts every piece that is out of tolerance. Under a cap it stops at a few times that many pieces,
+/// and takes those first where a cut removes the most volume.
+fn split(subject: &Subject, rules: &Rules, cap: Option<usize>) -> Result<Vec<Wrapped>> {
+    // The solid lies within the hull of the mesh, so the root needs no points from across holes.
+    let own_points = [&subject.part.mesh, &subject.part.other_poses]
+        .into_iter()
+        .flat_map(Mesh::vertices)
+        .map(|point| subject.units.to_local(point));
+    let whole = wrap::solid_hull(&own_points.collect_vec(), THICKNESS.min(rules.tolerance / 4.0))
+        .map(|exact| rules.wrap(&exact));
+    if let Some(whole) = whole.filter(|whole| whole.verdict.is_ok() || cap == Some(1)) {
+        return Ok(vec![whole]);
+    }
+    let separate = subject
+        .part
+        .other_poses
+        .vertices()
+        .is_empty()
+        .then(|| islands::separate(&subject.part.mesh.mapped(|point| subject.units.to_local(point))));
+    let separate = separate.unwrap_or_default();
+    let islands = if separate.is_empty() { vec![rules.solid] } else { separate.iter().collect() };
+    let mut chunks: Vec<Chunk> =
+        islands.into_par_iter().filter_map(|island| Chunk::new(Piece::whole(island), island, rules)).collect();
+    let most_pieces = cap
+        .map_or(limits::HULLS, |cap| (chunks.len() + (knob("OV", 3.0) * cap as f64) as usize + 4).min(limits::HULLS));
+    let mut done = Vec::new();
+    loop {
+        let (mut straying, within): (Vec<_>, Vec<_>) =
+            chunks.into_iter().partition(|chunk| chunk.stray(rules).is_some());
+        done.extend(within.into_iter().map(|chunk| chunk.wrapped));
+        let room = most_pieces.saturating_sub(done.len() + straying.len());
+        if straying.is_empty() || (room == 0 && cap.is_some()) {
+            return Ok(done.into_iter().chain(straying.into_iter().map(|chunk| chunk.wrapped)).collect());
+        }
+        if straying.len() > room && cap.is_none() {
+            return Err(Error::Invalid(format!(
+                "the tolerance needs more than {} hulls; raise it, or give `--max-hulls`",
+                limits::HULLS
+            )));
+        }
+        rules.control.plan(straying.iter().filter(|chunk| chunk.cut.is_none()).count());
+        straying.par_iter_mut().filter(|chunk| chunk.cut.is_none()).try_for_each(|chunk| {
+            let (solids, stray) = ([chunk.island, rules.solid], chunk.stray(rules).unwrap_or_default());
+            chunk.cut = Some(cut::choose(
+                &chunk.piece,
+                &chunk.wrapped.outline,
+                solids,
+                cap.is_none().then_some(rules.tolerance),
+                stray,
+            ));
+            rules.control.advance(1);
+            rules.control.check()
+        })?;
+        // A ring's first cut removes nothing, yet opens the way to the rest of its excess.
+        let promise = |chunk: &Chunk| chunk.cut.as_ref().map_or(0.0, |cut| cut.gain + knob("PE", 0.3) * cut.excess);
+        straying.sort_by(|a, b| promise(b).total_cmp(&promise(a)));
+        chunks = straying.split_off(if cap.is_some() { straying.len().div_ceil(5).min(room) } else { straying.len() });
+        let halves = straying.into_par_iter().flat_map(|Chunk { island, piece, cut, .. }| {
+            let halves = cut.map(|cut| Vec::from(piece.split(&cut.plane))).unwrap_or_default();
+            halves.into_par_iter().filter_map(move |half| Chunk::new(half, island, rules))
+        });
+        chunks.par_extend(halves);
+    }
+}
