@@ -9,6 +9,8 @@ use crate::geom::{Mesh, Point};
 /// In the order tried: a semicolon or a tab leaves the comma free to be a decimal mark.
 const SEPARATORS: [char; 5] = [';', '\t', '|', ',', ' '];
 const MOST_TITLE_LINES: usize = 1000;
+/// These start as a comment does, but stand where a number should.
+const SPREADSHEET_ERRORS: [&str; 7] = ["#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"];
 
 pub fn read(source: &str) -> Parsed<Mesh> {
     let lines = || text::lines(source).take(MOST_TITLE_LINES);
@@ -18,6 +20,11 @@ pub fn read(source: &str) -> Parsed<Mesh> {
     let above: Vec<&str> = lines().take_while(|&line| !std::ptr::eq(line, first)).collect();
     let (columns, start) = find_columns(source, &above, first, separator)?;
     let body = &source[start..];
+    let is_total = |cell: &str| ["total", "totals", "sum"].iter().any(|word| cell.eq_ignore_ascii_case(word));
+    let last = body.rsplit(['\n', '\r']).find(|line| !is_filler(line));
+    if let Some(line) = last.filter(|line| cells(line, separator).any(is_total)) {
+        return Err(text::at(source, line, "this row is a total, not a point; remove it"));
+    }
     let chunks = text::parse_chunks(body, |_| true, |chunk| read_rows(source, chunk, separator, columns))?;
     let first_with = |mark: usize| chunks.iter().find_map(|chunk| chunk.marks[mark]);
     if let (Some(_), Some(word)) = (first_with(0), first_with(1)) {
@@ -32,7 +39,7 @@ pub fn read(source: &str) -> Parsed<Mesh> {
 
 /// A comment, or a row of empty cells.
 fn is_filler(line: &str) -> bool {
-    line.starts_with(['#', '%'])
+    (line.starts_with(['#', '%']) && !SPREADSHEET_ERRORS.iter().any(|error| line.starts_with(error)))
         || line.starts_with("//")
         || line.chars().all(|c| c.is_whitespace() || ",;|\"\x1a".contains(c))
 }
@@ -154,6 +161,11 @@ fn read_rows<'a>(source: &str, chunk: &'a str, separator: char, columns: [usize;
         for (column, cell) in cells(line, separator).take(needed).enumerate() {
             count += 1;
             let Some(axis) = columns.iter().position(|&wanted| wanted == column) else { continue };
+            let start = text::offset_of(line, cell);
+            if line[..start].ends_with('(') && line[start + cell.len()..].starts_with(')') {
+                let cause = format_args!("`({cell})` may be negative; write it with a minus sign, or no brackets");
+                return Err(text::at(source, line, cause));
+            }
             point[axis] = match cell.parse::<f64>() {
                 Ok(value) if Mesh::coordinate_fault(value).is_none() => value,
                 _ if cell.is_empty() => {
