@@ -13,6 +13,7 @@ use gltf::json::validation::Checked;
 use gltf::json::{self, Index, root::Get};
 use optimesh::{indexcodec, vertexcodec, vertexfilter};
 use serde::Deserialize;
+use serde_json::Value;
 
 use crate::limits;
 use crate::read::{Parsed, cause, read_bytes, text};
@@ -23,6 +24,8 @@ const MOST_EXPANSION: usize = 1024;
 
 pub struct Document<'a> {
     pub root: json::Root,
+    /// Of each node.
+    pub transforms: Vec<Transform>,
     /// The buffer files that were read.
     pub files: Vec<PathBuf>,
     buffers: Vec<Cow<'a, [u8]>>,
@@ -30,6 +33,15 @@ pub struct Document<'a> {
     decoded: Vec<OnceLock<Parsed<Vec<u8>>>>,
     /// The most values or bytes that one accessor or view may hold.
     pub most_values: usize,
+}
+
+/// A node's transform. The gltf crate rounds these to `f32`, which moves a surveyed model by decimetres.
+#[derive(Clone, Copy, Default, Deserialize)]
+pub struct Transform {
+    pub matrix: Option<[f64; 16]>,
+    pub translation: Option<[f64; 3]>,
+    pub rotation: Option<[f64; 4]>,
+    pub scale: Option<[f64; 3]>,
 }
 
 /// The values of an accessor, row after row.
@@ -69,7 +81,7 @@ impl<'a> Document<'a> {
                 .map_err(|error| format!("not GLB 2: {error}"))?,
             None => (bytes.into(), None),
         };
-        let root: json::Root = serde_json::from_str(&text::decode(&json)).map_err(|error| {
+        let (root, transforms) = parse(&text::decode(&json)).map_err(|error| {
             format!("{}: {error}", if error.is_eof() { "the file is truncated" } else { "not glTF 2" })
         })?;
         let mut files = Vec::new();
@@ -89,6 +101,7 @@ impl<'a> Document<'a> {
         Ok(Self {
             decoded: root.buffer_views.iter().map(|_| OnceLock::new()).collect(),
             root,
+            transforms,
             files,
             buffers,
             most_values,
@@ -219,6 +232,27 @@ impl<'a> Document<'a> {
         };
         Ok(bytes.chunks(stride).flat_map(|row| row[..size * width].chunks(size).map(read)).collect())
     }
+}
+
+fn parse(source: &str) -> serde_json::Result<(json::Root, Vec<Transform>)> {
+    #[derive(Deserialize)]
+    struct Nodes {
+        #[serde(default)]
+        nodes: Vec<Transform>,
+    }
+    // The gltf crate refuses two valid things: an empty scene, and a channel that animates no node.
+    let without_those = || {
+        let mut tree: Value = serde_json::from_str(source).ok()?;
+        for scene in tree.get_mut("scenes").and_then(Value::as_array_mut).into_iter().flatten() {
+            scene.as_object_mut()?.entry("nodes").or_insert(Value::Array(Vec::new()));
+        }
+        for clip in tree.get_mut("animations").and_then(Value::as_array_mut).into_iter().flatten() {
+            clip.get_mut("channels")?.as_array_mut()?.retain(|channel| !channel["target"]["node"].is_null());
+        }
+        serde_json::from_value(tree).ok()
+    };
+    let root = serde_json::from_str(source).or_else(|error| without_those().ok_or(error))?;
+    Ok((root, serde_json::from_str::<Nodes>(source)?.nodes))
 }
 
 /// Scales stored integers to −1..1 or 0..1, if the accessor says so.

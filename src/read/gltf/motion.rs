@@ -61,13 +61,14 @@ impl Hierarchy {
             }
             Fault::TooDeep(node) => format!("node {node} is nested more than {} deep", crate::limits::DEPTH),
         })?;
-        let state = |node: &json::Node| {
+        let state = |(index, node): (usize, &json::Node)| {
+            let transform = document.transforms.get(index).copied().unwrap_or_default();
             let mesh_weights = node.mesh.and_then(|mesh| document.root.get(mesh)?.weights.as_ref());
             State {
-                matrix: node.matrix.map(|columns| Affine::from_iterator(columns.map(f64::from))),
-                translation: node.translation.unwrap_or_default().map(f64::from).into(),
-                rotation: node.rotation.unwrap_or_default().0.map(f64::from).into(),
-                scale: node.scale.unwrap_or([1.0; 3]).map(f64::from).into(),
+                matrix: transform.matrix.map(Affine::from_iterator),
+                translation: transform.translation.unwrap_or_default().into(),
+                rotation: transform.rotation.unwrap_or([0.0, 0.0, 0.0, 1.0]).into(),
+                scale: transform.scale.unwrap_or([1.0; 3]).into(),
                 morph_weights: node
                     .weights
                     .as_ref()
@@ -78,7 +79,7 @@ impl Hierarchy {
                     .collect(),
             }
         };
-        Ok(Self { parents, order, shown: nodes.iter().map(state).collect() })
+        Ok(Self { parents, order, shown: nodes.iter().enumerate().map(state).collect() })
     }
 
     /// Each node's map to the world.
