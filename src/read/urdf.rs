@@ -26,7 +26,10 @@ pub fn read(path: &Path, source: &str, options: &ReadOptions) -> Parsed<(Robot, 
     let is_macro = |node: &Node| {
         let in_xacro =
             node.is_element() && node.tag_name().namespace().is_some_and(|namespace| namespace.contains("xacro"));
-        in_xacro || node.attributes().any(|attribute| attribute.value().contains("${"))
+        // Gazebo's plugins keep `$(find …)` after expansion; a mesh cannot.
+        let finds_mesh =
+            node.has_tag_name("mesh") && node.attribute("filename").is_some_and(|name| name.contains("$("));
+        in_xacro || finds_mesh || node.attributes().any(|attribute| attribute.value().contains("${"))
     };
     if let Some(node) = root.descendants().find(is_macro) {
         return Err(at(node, expand));
