@@ -63,10 +63,12 @@ impl Journal {
             }
             match serde_json::from_slice::<Line>(&kept[start..]) {
                 Ok(Line { source, settings: Some(used), .. }) => {
-                    if let Some((name, now)) = settings
-                        .iter()
-                        .find(|&(name, now)| !now.is_null() && used.get(name).is_some_and(|then| then != now))
-                    {
+                    // A report names the split that its robot or rig got by default.
+                    let is_default = |now: &Value, then: &Value| now.is_null() && (then == "links" || then == "bones");
+                    let has_changed = |&(name, now): &(&String, &Value)| {
+                        used.get(name).is_some_and(|then| then != now && !is_default(now, then))
+                    };
+                    if let Some((name, now)) = settings.iter().find(has_changed) {
                         let cause = format!(
                             "line {number} was made with {name} {}, not {now}; resume with the same options",
                             used[name]
