@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use tempfile::NamedTempFile;
@@ -24,7 +24,10 @@ impl Guard {
     pub fn of(report: &Report, scene: Option<&Scene>) -> Self {
         let mut guard = Self::default();
         guard.protect([&report.source]);
-        guard.protect(scene.iter().flat_map(|scene| &scene.files));
+        // A robot's meshes are in formats that need no scene to be written.
+        let is_unread_robot = scene.is_none() && crate::read::extension(report.source.as_ref()) == "urdf";
+        let robot = is_unread_robot.then(|| report.load_source(None).ok()).flatten();
+        guard.protect(scene.or(robot.as_ref()).iter().flat_map(|scene| &scene.files));
         guard
     }
 
@@ -34,7 +37,7 @@ impl Guard {
 
     /// The file that writing to `path` would replace, behind any links, unless that is an input.
     pub fn resolve(&self, path: &Path) -> Result<PathBuf> {
-        match path.canonicalize() {
+        match real_path(path).canonicalize() {
             Ok(real) if self.0.contains(&real) => Err(Error::write(path, "it is an input; choose another name")),
             Ok(real) if real.is_dir() => Err(Error::write(path, "it is a folder; name a file in it")),
             Ok(real) => Ok(real),
@@ -59,6 +62,17 @@ impl Guard {
             .into_iter()
             .try_for_each(|(file, target)| file.persist(target).map_err(|error| Error::write(target, error.error)))
     }
+}
+
+/// Where `path` will lead once its missing folders are made: absolute, with no `..` or link among its folders.
+pub fn real_path(path: &Path) -> PathBuf {
+    let path = std::path::absolute(path).unwrap_or_else(|_| path.into());
+    let mut real = PathBuf::new();
+    for component in path.components() {
+        real = real.canonicalize().unwrap_or(real);
+        if component == Component::ParentDir { _ = real.pop() } else { real.push(component) }
+    }
+    real
 }
 
 /// A temporary file beside `target` that holds `bytes`. A pipe or a device is written directly.

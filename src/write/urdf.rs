@@ -6,6 +6,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use super::colliders::{Body, Target};
+use super::file::real_path;
 use super::mechanism::Mechanism;
 use super::names::{identifier, numbers, xml};
 use super::{Export, ExportOptions, mesh};
@@ -53,20 +54,11 @@ type Edit = (Range<usize>, String);
 
 /// Relative paths, as seen from the folder of `output`.
 fn moved_paths(robot: &Robot, output: &Path) -> Vec<Edit> {
-    // A folder that does not exist yet will be made under the nearest that does.
-    let real = |path: &Path| {
-        let path = std::path::absolute(path).unwrap_or_else(|_| path.into());
-        let known = path
-            .ancestors()
-            .skip(1)
-            .find_map(|above| Some(above.canonicalize().ok()?.join(path.strip_prefix(above).ok()?)));
-        known.unwrap_or(path)
-    };
-    let folder = real(output).with_file_name("");
+    let folder = real_path(output).with_file_name("");
     let moved = |reference: &crate::scene::robot::Reference| {
-        let (target, written) = (real(&reference.path), &robot.text[reference.span.clone()]);
+        let (target, written) = (real_path(&reference.path), &robot.text[reference.span.clone()]);
         let relative = pathdiff::diff_paths(&target, &folder).unwrap_or(target.clone());
-        (real(&folder.join(written)) != target)
+        (real_path(&folder.join(written)) != target)
             .then(|| (reference.span.clone(), xml(&relative.to_string_lossy().replace('\\', "/"))))
     };
     robot.references.iter().filter_map(moved).collect()
