@@ -22,7 +22,8 @@ pub fn write(bodies: &[Body]) -> String {
             _ = writeln!(
                 nodes,
                 "\n[node name=\"{path}\" type=\"BoneAttachment3D\" parent=\".\"]\n{placement}\nbone_name = {}",
-                quoted(&part.name)
+                // A bone's name cannot hold these, so Godot's importer replaces them: `mixamorig:Hips` is common.
+                quoted(&part.name.replace([':', '/'], "_"))
             );
             _ = writeln!(
                 nodes,

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use foldhash::HashMap;
 
 use super::colliders::Body;
+use super::names::printable;
 use crate::geom::Pose;
 use crate::named::UniqueNames;
 use crate::scene::robot::{Joint, Link, Motion, Robot};
@@ -21,7 +22,7 @@ pub struct Mechanism<'a> {
 impl<'a> Mechanism<'a> {
     /// The robot that was fitted. Bones become links on ball joints, and other parts fixed links.
     pub fn new(report: &Report, scene: Option<&'a Scene>, bodies: &'a [Body<'a>]) -> Result<Self> {
-        let robot = match scene.and_then(|scene| scene.robot.as_ref()) {
+        let mut robot = match scene.and_then(|scene| scene.robot.as_ref()) {
             Some(robot) => Cow::Borrowed(robot),
             None if report.is_of_robot() => {
                 return Err(Error::Invalid(format!(
@@ -33,6 +34,14 @@ impl<'a> Mechanism<'a> {
         };
         let mut by_name: HashMap<&str, &Body> = bodies.iter().map(|body| (body.part.name.as_str(), body)).collect();
         let bodies = robot.links.iter().map(|link| by_name.remove(link.name.as_str())).collect();
+        if let Cow::Owned(robot) = &mut robot {
+            // Names that differ only in characters that cannot be written must still differ.
+            let mut names = UniqueNames::default();
+            for link in &mut robot.links {
+                link.name = names.claim(&printable(&link.name));
+                link.joint.name = link.name.clone();
+            }
+        }
         match by_name.keys().min() {
             Some(name) => {
                 Err(Error::Invalid(format!("the robot has no link `{name}`; has it changed since it was fitted?")))
@@ -76,7 +85,7 @@ fn from_parts(report: &Report) -> Robot {
             (Some(_), Some(_)) => Motion::Ball,
         };
         let origin = parent.map_or(Pose::default(), |(_, pose)| pose.inverse()) * part.part_to_world;
-        let joint = Joint { name: part.name.clone(), motion, origin, ..Joint::default() };
+        let joint = Joint { motion, origin, ..Joint::default() };
         earlier.insert(&part.name, (links.len(), part.part_to_world));
         links.push(Link {
             name: part.name.clone(),
