@@ -1,0 +1,211 @@
+//! Many inputs, exit codes, saved reports, and the files that a run may touch.
+
+use itertools::Itertools;
+use snugfit::{Mesh, Report, Shape};
+
+use crate::cli::{Folder, json_lines};
+use crate::models;
+
+/// A folder with `parts/00.obj` and onward.
+fn parts(count: usize) -> Folder {
+    let (folder, mut rng) = (Folder::new(), fastrand::Rng::with_seed(1));
+    for index in 0..count {
+        let cloud = Mesh::from_points(models::blob(&mut rng, 6 + index % 20)).unwrap();
+        folder.write(&format!("parts/{index:02}.obj"), models::obj(&cloud));
+    }
+    folder
+}
+
+fn sources(lines: &str) -> String {
+    json_lines(lines).iter().map(|line| line["source"].as_str().unwrap().replace('\\', "/")).join(" ")
+}
+
+#[test]
+fn shapes_repeat_at_any_thread_count_and_in_any_company() {
+    let folder = parts(3);
+    folder.write("parts/03.obj", models::obj(&models::torus(2.0, 0.5, 30, 9)));
+    let shapes = |arguments: &str| -> Vec<Vec<Shape>> {
+        let reports = folder.run(&format!("fit {arguments} --gap 50% --json")).ok().reports();
+        reports.iter().map(|report| report.parts[0].fits.iter().flat_map(|fit| fit.shapes.clone()).collect()).collect()
+    };
+    let together = shapes("parts --threads 1");
+    assert_eq!(shapes("parts --threads 5"), together);
+    assert_eq!(shapes("parts/01.obj")[0], together[1]);
+}
+
+#[test]
+fn a_bad_input_does_not_stop_the_others() {
+    let folder = parts(3);
+    folder.write("parts/01.obj", "v 0 0 nan\n");
+    folder.write("parts/notes.txt", "not a model");
+    folder.write("parts/.hidden/a.obj", "");
+    let run = folder.run("fit parts --method pca --shape box --json -o rows.csv").fails(1, &["01.obj", "line 1"]);
+    assert_eq!(sources(&run.stdout), "parts/00.obj parts/01.obj parts/02.obj");
+    assert!(json_lines(&run.stdout)[1]["error"].as_str().unwrap().contains("NaN"));
+    assert_eq!(
+        folder.text("rows.csv").lines().map(|row| row.contains(",ok,")).collect_vec(),
+        [false, true, false, true]
+    );
+    folder.run("fit lost.obj").fails(1, &["lost.obj"]);
+}
+
+#[test]
+fn wrong_usage_names_the_flag_and_writes_nothing() {
+    let folder = parts(2);
+    for (flags, culprit) in [
+        ("--shape cone", "cone"),
+        ("--gap 0", "gap"),
+        ("--gap nan", "gap"),
+        ("--margin -1", "margin"),
+        ("--margin 2mm", "2mm"),
+        ("--starts 0", "starts"),
+        ("--learning-rate inf", "learning"),
+        ("--method welzl --shape box", "welzl"),
+        ("--ragdoll --split objects", "bones"),
+        ("-o one.obj", "{name}"),
+        ("-o {name}.fbx", ".urdf"),
+        ("--preview {name}.svg", ".png"),
+    ] {
+        folder.run(&format!("fit parts -o all.jsonl {flags}")).fails(2, &[culprit]);
+        assert!(!folder.path("all.jsonl").exists());
+    }
+}
+
+#[test]
+fn inputs_of_one_name_get_files_of_their_own() {
+    let folder = parts(1);
+    folder.write("more/00.obj", models::obj(&models::bar()));
+    folder.run("fit parts more --method pca -o out/{name}.json").ok();
+    assert_eq!(sources(&(folder.text("out/00.json") + &folder.text("out/00_2.json"))), "parts/00.obj more/00.obj");
+}
+
+#[test]
+fn resuming_does_only_what_is_missing() {
+    let folder = parts(4);
+    let (good, fit) = (folder.text("parts/01.obj"), "fit parts --method pca -o all.jsonl --resume");
+    folder.write("parts/01.obj", "");
+    folder.run(fit).fails(1, &["01.obj"]);
+    let first = folder.text("all.jsonl");
+    folder.write("all.jsonl", &first[..first.len() - 40]);
+    folder.write("parts/01.obj", good);
+    let run = folder.run(&format!("{fit} --json")).ok();
+    assert_eq!(sources(&run.stdout), "parts/01.obj parts/03.obj");
+    assert_eq!(sources(&folder.text("all.jsonl")), "parts/00.obj parts/02.obj parts/01.obj parts/03.obj");
+}
+
+#[test]
+fn resuming_refuses_other_options_and_other_files() {
+    let folder = parts(1);
+    let fit = |flags: &str| folder.run(&format!("fit parts --method pca -o all.jsonl {flags}"));
+    for (flags, setting) in
+        [("--margin 1", "margin"), ("--split islands", "split"), ("--min-spacing 1%", "min_spacing")]
+    {
+        fit(flags).ok();
+        let before = folder.text("all.jsonl");
+        fit("--resume").fails(1, &[setting, "same options"]);
+        fit(&format!("--resume {flags}")).ok();
+        assert_eq!(folder.text("all.jsonl"), before);
+    }
+    folder.write("all.jsonl", "{\"note\": 1}\n");
+    fit("--resume").fails(1, &["line 1"]);
+    assert_eq!(folder.text("all.jsonl"), "{\"note\": 1}\n");
+
+    let robot = models::robot();
+    (0..2).for_each(|_| _ = robot.run("fit arm --method pca -o all.jsonl --resume").ok());
+    assert_eq!(robot.text("all.jsonl").lines().count(), 2);
+}
+
+#[test]
+#[cfg(unix)]
+fn ctrl_c_leaves_whole_lines() {
+    use std::io::{BufRead, BufReader, Read};
+    use std::process::{Command, Stdio};
+    // These reports are more than a pipe holds, so the program cannot finish before it is read.
+    let (folder, fit) = (parts(400), "fit parts --method pca --json -o all.jsonl --resume");
+    let mut child = folder.command(fit).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let (mut output, mut printed) = (BufReader::new(child.stdout.take().unwrap()), String::new());
+    output.read_line(&mut printed).unwrap();
+    assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success());
+    output.read_to_string(&mut printed).unwrap();
+    assert_eq!(child.wait().unwrap().code(), Some(130));
+    for lines in [printed, folder.text("all.jsonl")] {
+        assert!(lines.ends_with('\n') && json_lines(&lines).len() < 400);
+    }
+    folder.run(fit).ok();
+    assert_eq!(json_lines(&folder.text("all.jsonl")).iter().map(|line| &line["source"]).dedup().count(), 400);
+}
+
+#[test]
+fn no_input_is_ever_overwritten() {
+    let folder = parts(2);
+    let before = folder.text("parts/00.obj");
+    folder.run("fit parts/00.obj --method pca -o a.json").ok();
+    for arguments in [
+        "fit parts/00.obj --method pca -o parts/../parts/00.obj",
+        "fit parts/00.obj --method pca -o parts/{name}.obj",
+        "fit parts/00.obj --method pca -o new/../parts/00.obj",
+        "fit parts --method pca --format jsonl -o parts/00.obj",
+        "export a.json -o parts/00.obj",
+        "export a.json -o a.json",
+    ] {
+        folder.run(arguments).fails(1, &["it is an input"]);
+    }
+    #[cfg(unix)]
+    {
+        std::os::unix::fs::symlink("parts/00.obj", folder.path("link.obj")).unwrap();
+        folder.run("fit parts/00.obj --method pca -o link.obj").fails(1, &["it is an input"]);
+    }
+    assert_eq!(folder.text("parts/00.obj"), before);
+}
+
+#[test]
+fn a_saved_report_exports_and_plots_as_the_run_did() {
+    let folder = parts(1);
+    let names = ["a.obj", "a.stl", "a.xml", "a.urdf", "a.glb", "a.usda", "a.tscn", "a.unity.json", "a.yml", "a.csv"];
+    let outputs = |place: &str| names.iter().map(|name| format!("-o {place}/{name}")).join(" ");
+    let table = folder.run(&format!("fit parts --gap 50% --trace -o a.json --plot run.svg {}", outputs("fit"))).ok();
+    assert!(["sphere", "cylinder", "capsule", "box", "PCA"].iter().all(|word| table.stdout.contains(word)));
+    folder.run(&format!("export a.json {}", outputs("export"))).ok();
+    for name in names {
+        assert!(folder.bytes(&format!("fit/{name}")) == folder.bytes(&format!("export/{name}")), "{name}");
+    }
+    folder.run("plot a.json -o saved.svg --preview a.png").ok();
+    let chart = folder.text("saved.svg");
+    assert!(chart == folder.text("run.svg") && chart.contains("PCA") && chart.contains("Welzl"));
+    assert!(folder.bytes("a.png").starts_with(b"\x89PNG"));
+
+    std::fs::remove_dir_all(folder.path("parts")).unwrap();
+    assert!(folder.run("export a.json -o b.glb").ok().stderr.contains("--source"));
+    folder.run("plot a.json -o b.svg --part lost").fails(2, &["lost"]);
+}
+
+#[test]
+fn damaged_reports_are_refused() {
+    let folder = parts(1);
+    let json = folder.report("fit parts --method pca").to_json();
+    assert_eq!(Report::from_json(&json).unwrap().to_json(), json);
+    for (damaged, cause) in [
+        (json[..200].into(), "not a snugfit report"),
+        (format!("{json}\n{json}\n"), "more than one"),
+        (json.replace("\"schema_version\":1", "\"schema_version\":99"), "newer"),
+        (json.replace("\"radius\":", "\"radius\":-"), "negative"),
+        (json.replace("[[1.0,0.0,0.0,0.0]", "[[2.0,0.0,0.0,0.0]"), "rigid"),
+    ] {
+        folder.write("a.json", damaged);
+        folder.run("export a.json -o a.xml").fails(1, &["a.json", cause]);
+    }
+}
+
+#[test]
+fn compare_writes_a_row_for_every_run_and_failure() {
+    let folder = parts(2);
+    folder.write("parts/01.obj", "");
+    let flags = "--shape sphere --seeds 2 --starts 3 --steps 4 -o rows.jsonl --traces steps.jsonl --plot gaps.svg";
+    folder.run(&format!("compare parts {flags}")).fails(1, &["01.obj"]);
+    let rows = json_lines(&folder.text("rows.jsonl"));
+    let methods = rows.iter().map(|row| row["method"].as_str().unwrap_or("failed")).sorted().join(" ");
+    assert_eq!(methods, "adam adam adam-alone adam-alone failed pca pca-hull welzl");
+    assert!(rows.iter().filter_map(|row| row["gap"].as_f64()).all(|gap| gap >= 0.0));
+    assert_eq!(json_lines(&folder.text("steps.jsonl")).len(), 2 * 3 * 5);
+    roxmltree::Document::parse(&folder.text("gaps.svg")).unwrap();
+}

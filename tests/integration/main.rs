@@ -1,0 +1,17 @@
+//! Tests of the public API and the program. They form one binary, so that burn is linked once.
+#![cfg(feature = "cli")]
+
+mod cli;
+mod models;
+mod oracle;
+
+mod backends;
+mod batch;
+mod collada;
+mod export;
+mod fit;
+mod gltf;
+mod names;
+mod read;
+mod rigs;
+mod robots;
