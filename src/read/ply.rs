@@ -50,7 +50,10 @@ fn parse_header(source: &str) -> Parsed<Header> {
     let header =
         parser.read_ply_header(&mut (plain + "end_header\n").as_bytes()).map_err(|error| format!("header: {error}"))?;
     let vertex = header.elements.get("vertex").ok_or("the header has no `vertex` element")?;
-    match ["x", "y", "z"].into_iter().find(|&axis| !vertex.properties.contains_key(axis)) {
+    let has = |axis: &str| {
+        vertex.properties.get(axis).is_some_and(|found| matches!(found.data_type, PropertyType::Scalar(_)))
+    };
+    match ["x", "y", "z"].into_iter().find(|&axis| !has(axis)) {
         Some(axis) => Err(format!("the header gives vertices no `{axis}` property")),
         None => Ok(header),
     }

@@ -25,7 +25,8 @@ pub fn read(source: &str) -> Parsed<Mesh> {
     if let Some(line) = last.filter(|line| cells(line, separator).any(is_total)) {
         return Err(text::at(source, line, "this row is a total, not a point; remove it"));
     }
-    let chunks = text::parse_chunks(body, |_| true, |chunk| read_rows(source, chunk, separator, columns))?;
+    let width = cells(first, separator).count();
+    let chunks = text::parse_chunks(body, |_| true, |chunk| read_rows(source, chunk, separator, columns, width))?;
     let first_with = |mark: usize| chunks.iter().find_map(|chunk| chunk.marks[mark]);
     if let (Some(_), Some(word)) = (first_with(0), first_with(1)) {
         let cause = format_args!(
@@ -76,6 +77,15 @@ fn find_columns(source: &str, above: &[&str], first: &str, separator: char) -> P
     if let Some((index, columns)) =
         above.iter().enumerate().rev().find_map(|(index, line)| Some((index, named_columns(line, separator)?)))
     {
+        // R writes row numbers first, and gives them no name.
+        let unnamed = cells(first, separator).skip(cells(above[index], separator).count()).map(text::number);
+        if !is_filler(above[index]) && matches!(unnamed.collect::<Vec<_>>()[..], [Some(_)]) {
+            return Err(text::at(
+                source,
+                above[index],
+                "the rows have one more value than the header; name every column",
+            ));
+        }
         // A row under the header that holds numbers is data, even if it is too broken to have set the separator.
         let is_data =
             |line: &&&str| !is_filler(line) && cells(line, separator).any(|cell| text::number(cell).is_some());
@@ -153,10 +163,25 @@ struct Rows<'a> {
     marks: [Option<&'a str>; 2],
 }
 
-fn read_rows<'a>(source: &str, chunk: &'a str, separator: char, columns: [usize; 3]) -> Parsed<Rows<'a>> {
+/// Whether a row's cells may have left their columns, through a comma in a number or a gap between tabs.
+fn is_shifted(line: &str, separator: char, needed: usize, width: usize) -> bool {
+    let is_wider = separator != ' ' && memchr::memchr_iter(separator as u8, line.as_bytes()).count() >= width;
+    // Runs of tabs may also just line the columns up.
+    let has_gap = separator == '\t' && line.split('\t').take(needed).any(str::is_empty);
+    (is_wider && cells(line, separator).nth(width).and_then(text::number).is_some())
+        || (has_gap && cells(line, separator).count() < width)
+}
+
+/// `width` is the number of cells in the first row.
+fn read_rows<'a>(source: &str, chunk: &'a str, separator: char, columns: [usize; 3], width: usize) -> Parsed<Rows<'a>> {
     let mut rows = Rows::default();
     let needed = columns.into_iter().max().unwrap_or_default() + 1;
     for line in text::lines(chunk).filter(|line| !is_filler(line)) {
+        if is_shifted(line, separator, needed, width) {
+            let cause =
+                format_args!("the row does not have the first row's {width} values, so its columns are unclear");
+            return Err(text::at(source, line, cause));
+        }
         let (mut point, mut count) = (Point::zeros(), 0);
         for (column, cell) in cells(line, separator).take(needed).enumerate() {
             count += 1;

@@ -124,6 +124,8 @@ fn tables_with_titles_headers_and_other_columns() {
     assert_reads("a.csv", "name,x,y,z\n".to_owned() + &rows(r#""a, b","X","Y","Z""#));
     assert_reads("a.csv", "x;y;z\n".to_owned() + &rows("X;Y;Z").replace('.', ","));
     assert_reads("a.csv", ",0,1,2\n".to_owned() + &rows("9,X,Y,Z"));
+    assert_reads("a.tsv", rows("X\t\tY\t\t\tZ"));
+    assert_reads("a.xyz", "# x y z\n".to_owned() + &rows("X Y Z 80"));
     assert_reads("a.pts", "4\n".to_owned() + &rows("X Y Z 80 255 255 255"));
     assert_reads("a.txt", "# points\n".to_owned() + &rows("(X, Y, Z)"));
 }
@@ -152,6 +154,7 @@ fn broken_meshes_are_refused_with_place_and_cause() {
     assert_refused("a.stl", binary_stl("solid", u32::MAX), &["truncated", "4294967295"]);
     assert_refused("a.stl", binary_stl("", 2), &["counts 2", "holds 4"]);
     assert_refused("a.ply", ply().replace("vertex 4", "vertex 4000000000"), &["truncated"]);
+    assert_refused("a.ply", ply().replace("float y", "list uchar float y"), &["no `y`"]);
     assert_refused("a.ply", ply().replace("3 0 3 2", "3 0 3 7"), &["face 3", "7"]);
     assert_refused("a.ply", ply().replace("4.5", "nan"), &["line 13", "NaN"]);
     assert_refused(
@@ -170,6 +173,9 @@ fn doubtful_tables_are_refused_not_guessed() {
     assert_refused("a.csv", table.replace("4.5", ""), &["line 3", "empty"]);
     assert_refused("a.csv", table.replace("4.5", "\"1,250\""), &["line 3", "1,250"]);
     assert_refused("a.csv", table.replace("-1.25", "(1.25)"), &["line 2", "minus"]);
+    assert_refused("a.csv", table.replace("4.5", "1,250.5"), &["line 3", "4 values"]);
+    assert_refused("a.tsv", rows("X\tY\tZ\t9").replace("0.25\t0.75", "\t0.75"), &["line 2", "4 values"]);
+    assert_refused("a.txt", "x y z\n".to_owned() + &rows("7 X Y Z"), &["line 1", "name every column"]);
     assert_refused("a.csv", table + "Total,4.5,2,3.875\n", &["line 6", "total"]);
     assert_refused("a.csv", rows("X,Y,Z").replace("4.5", "#DIV/0!"), &["line 2", "#DIV/0!"]);
     assert_refused("a.csv", "#N/A,1,2\n".to_owned() + &rows("X,Y,Z"), &["line 1"]);
