@@ -32,6 +32,14 @@ pub fn write(mechanism: &Mechanism, notes: &mut Vec<String>) -> String {
             writer.repaired
         ));
     }
+    let unfitted = robot
+        .links
+        .iter()
+        .zip(&mechanism.bodies)
+        .filter(|(link, body)| body.is_none() && !link.collision_spans.is_empty());
+    notes.extend(
+        unfitted.map(|(link, _)| format!("the link `{}` was not fitted, so it does not collide in MuJoCo", link.name)),
+    );
     let section = |tag: &str, lines: Vec<String>| match lines.is_empty() {
         true => String::new(),
         false => format!("  <{tag}>\n{}  </{tag}>\n", lines.iter().map(|line| format!("    {line}\n")).join("")),

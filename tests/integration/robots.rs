@@ -112,6 +112,12 @@ fn primitives_are_kept_where_they_suit() {
 }
 
 #[test]
+fn a_link_that_will_not_collide_is_named() {
+    let run = robot().run(&format!("fit {ARM} --method pca --exclude upper -o a.xml")).ok();
+    assert!(run.stderr.contains("`upper` was not fitted") && !run.stderr.contains("tool"), "{run:?}");
+}
+
+#[test]
 fn a_robot_is_exported_from_its_report_and_keeps_its_meshes() {
     let folder = robot();
     folder.run(&format!("fit {ARM} --method pca --shape sphere -o a.json -o fit.xml")).ok();
