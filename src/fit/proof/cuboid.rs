@@ -13,6 +13,27 @@ use crate::shape::{Cuboid, Shape};
 /// |gᵢ| ≤ tan(π/8) and Σ|gᵢ| ≤ 1.
 pub struct Rotations {
     pub frame: Matrix,
+    /// No width is below this. Without it, a needle's bound is zero wherever an axis may lie across the needle.
+    least_width: f64,
+}
+
+impl Rotations {
+    /// Takes the least width from a large tetrahedron of the core, which is thinnest across a face or two edges.
+    pub fn new(frame: Matrix, core: &PointSet) -> Self {
+        // Along the incumbent's axes, products of thin sizes keep their digits.
+        let local: Vec<Point> = core.iter().map(|point| frame.tr_mul(&point)).collect();
+        let most = |size: &dyn Fn(&Point) -> f64| {
+            *local.iter().max_by(|p, q| size(p).total_cmp(&size(q))).unwrap_or(&Point::zeros())
+        };
+        let origin = most(&|p| p.norm());
+        let a = most(&|p| (p - origin).norm()) - origin;
+        let b = most(&|p| (p - origin).cross(&a).norm()) - origin;
+        let c = most(&|p| (p - origin).dot(&a.cross(&b)).abs()) - origin;
+        let pairs = [(a, b), (b, c), (c, a), (b - a, c - a), (a, c - b), (b, a - c), (c, b - a)];
+        let widest = pairs.iter().map(|(u, v)| u.cross(v).norm()).fold(f64::MIN_POSITIVE, f64::max);
+        // Any floor of the right order serves, so half is given up to rounding.
+        Self { frame, least_width: (0.5 * c.dot(&a.cross(&b)).abs() / widest - 4.0 * ROUNDING).max(0.0) }
+    }
 }
 
 impl Space for Rotations {
@@ -31,6 +52,7 @@ impl Space for Rotations {
         let (scale, offsets) = (1.0 + g.norm_squared(), corner_offsets(&half));
         let (mut products, mut widths) = ([1.0; 8], Vector::zeros());
         let mut losses = half.component_mul(&half) * 3.0;
+        let (largest_scale, mut separately) = (1.0 + (g.abs() + half).norm_squared(), 1.0);
         for (i, axis) in axes.iter().enumerate() {
             // Along any axis the width is at least that of the pair that is extreme here. Times
             // 1 + |g|², this is a quadratic in g, bounded below by its tangent less `curvature`.
@@ -51,9 +73,10 @@ impl Space for Rotations {
                 .iter_mut()
                 .zip(&offsets)
                 .for_each(|(product, offset)| *product *= (at_center + slope.dot(offset)).max(0.0));
+            separately *= ((at_center - slope.abs().dot(&half)) / largest_scale).max(self.least_width);
             losses += (slope.abs().component_mul(&half) + curvature) / (widths[i] + ROUNDING);
         }
-        let bound = least_over_power(&products, &offsets, &g, scale, 3.0) / scale.powi(3);
+        let bound = (least_over_power(&products, &offsets, &g, scale, 3.0) / scale.powi(3)).max(separately);
         let shape = Shape::Box(Cuboid { center: Point::zeros(), axes, half_extents: widths / 2.0 });
         Verdict { bound, split: losses.imax(), shape: Some(shape) }
     }

@@ -44,7 +44,10 @@ pub fn prove(
     match search.incumbent {
         Shape::Cylinder(_) => search.run(&cylinder::Axes { frame: frame.rotation, anchor }, options.max_cells, control),
         Shape::Capsule(_) => search.run(&capsule::Segments { frame, anchor }, options.max_cells, control),
-        _ => search.run(&cuboid::Rotations { frame: frame.rotation }, options.max_cells, control),
+        _ => {
+            let rotations = cuboid::Rotations::new(frame.rotation, &search.core);
+            search.run(&rotations, options.max_cells, control)
+        }
     }
 }
 
@@ -164,7 +167,7 @@ mod tests {
 
     /// Walks down to random cells, and compares each bound with the volume at random orientations in it.
     fn assert_bounds_hold<S: Space>(
-        space: impl Fn(Pose, Point) -> S,
+        space: impl Fn(Pose, &PointSet) -> S,
         volume_at: impl Fn(&S, &Cell<S::Hint>, &Vector, &[Point]) -> f64,
     ) {
         let mut rng = fastrand::Rng::with_seed(3);
@@ -174,10 +177,11 @@ mod tests {
             let stretch = random().map(|value| 0.55 * 10f64.powf(-2.0 * value.abs()));
             let points: Vec<Point> = (0..12).map(|_| random().component_mul(&stretch)).collect();
             let frame = Pose { rotation: crate::fit::polish::rodrigues(&random()), translation: Point::zeros() };
-            let (space, core) = (space(frame, points[0]), points.iter().copied().collect());
+            let core = points.iter().copied().collect();
+            let space = space(frame, &core);
             let roots = space.roots();
             let mut cell = roots[(random().x.abs() * roots.len() as f64) as usize];
-            for _ in 0..24 {
+            for _ in 0..36 {
                 let Verdict { bound, split, .. } = space.examine(&mut cell, &core, f64::INFINITY);
                 for offset in [random().component_mul(&cell.half), random().map(f64::signum).component_mul(&cell.half)]
                 {
@@ -199,9 +203,9 @@ mod tests {
     #[test]
     fn no_rotation_beats_a_box_bound() {
         assert_bounds_hold(
-            |frame, _| cuboid::Rotations { frame: frame.rotation },
+            |frame, core| cuboid::Rotations::new(frame.rotation, core),
             |space, _, g, points| {
-                let turn = nalgebra::Rotation3::new(g.normalize() * 2.0 * g.norm().atan());
+                let turn = nalgebra::Rotation3::new(crate::geom::unit_or(*g, Vector::x()) * 2.0 * g.norm().atan());
                 (space.frame * turn).column_iter().map(|axis| width(points, &axis.into())).product()
             },
         );
@@ -210,7 +214,7 @@ mod tests {
     #[test]
     fn no_axis_beats_a_cylinder_bound() {
         assert_bounds_hold(
-            |frame, anchor| cylinder::Axes { frame: frame.rotation, anchor },
+            |frame, core| cylinder::Axes { frame: frame.rotation, anchor: core.get(0) },
             |space, _, direction, points| {
                 let axis = (space.frame * direction).normalize();
                 let shadow: PointSet = points.iter().map(|point| point - axis * point.dot(&axis)).collect();
@@ -222,7 +226,7 @@ mod tests {
     #[test]
     fn no_segment_beats_a_capsule_bound() {
         assert_bounds_hold(
-            |frame, anchor| capsule::Segments { frame, anchor },
+            |frame, core| capsule::Segments { frame, anchor: core.get(0) },
             |space, _, half, points| {
                 let half = space.frame.rotation * half;
                 let slid = |center: Point| {
