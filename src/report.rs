@@ -149,6 +149,9 @@ impl Report {
             Head { .. } => {}
         }
         let report: Self = serde_json::from_str(json).map_err(invalid)?;
+        if report.parts.iter().flat_map(|part| &part.fits).all(|fit| fit.shapes.is_empty()) {
+            return Err(Error::Invalid("the report is empty: it has no shapes".into()));
+        }
         for part in &report.parts {
             check_part(part).map_err(|error| Error::Invalid(format!("part `{}`: {error}", part.name)))?;
         }

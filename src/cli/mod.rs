@@ -32,9 +32,8 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     }
     let terminal = Terminal::new();
     match execute(cli.command, &terminal) {
-        Ok(()) => u8::from(terminal.has_failed()),
-        // Whoever reads our output has closed it, as `head` does.
-        Err(Error::Cancelled) => 0,
+        // A job is cancelled when whoever reads our output closes it, as `head` does.
+        Ok(()) | Err(Error::Cancelled) => u8::from(terminal.has_failed()),
         Err(error) => {
             terminal.fail(&error);
             if matches!(error, Error::BadOption { .. } | Error::Backend(_)) { 2 } else { 1 }

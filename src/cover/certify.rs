@@ -110,8 +110,6 @@ impl Prover<'_> {
             self.is_used[holder] = true;
             return None;
         }
-        // A little off the middle, where the faces of a symmetric model would be.
-        let axis = bounds.extents().imax();
-        Some(Plane::through(&bounds.min.lerp(&bounds.max, 0.487), Vector::ith(axis, 1.0)))
+        Some(Plane::halving(&bounds))
     }
 }

@@ -7,7 +7,7 @@ use crate::geom::cloud::Cloud;
 use crate::geom::scan::{Block, LANES};
 use crate::geom::triangle::normal;
 use crate::geom::{Aabb, Point, Vector, even_points};
-use crate::solid::Solid;
+use crate::solid::{Solid, on_skin};
 
 /// Blocks of a patch that never change. One more holds points that climb towards the patch's worst spot.
 const FIXED_BLOCKS: usize = 2;
@@ -44,20 +44,16 @@ impl Samples {
     /// About `count` points on the skin, with its corners and edges, and some inside.
     pub fn new(solid: &Solid, count: usize) -> Self {
         let skin = solid.skin();
-        let even = on_skin(
-            skin,
-            count / 2,
-            |face| normal(face).norm(),
-            |[a, b, c], u, v| {
-                let (u, v) = if u + v > 1.0 { (1.0 - u, 1.0 - v) } else { (u, v) };
-                a + (b - a) * u + (c - a) * v
-            },
-        );
+        let even =
+            on_skin(skin, count / 2, |face| normal(face).norm()).into_iter().map(|(point, _)| point).collect_vec();
         // Shapes end up resting on corners and edges, which samples by area would miss.
-        let perimeter = |[a, b, c]: &[Point; 3]| (b - a).norm() + (c - b).norm() + (a - c).norm();
-        let on_edges = on_skin(skin, count / 4, perimeter, |face, u, v| {
-            face[(u * 3.0) as usize].lerp(&face[((u * 3.0) as usize + 1) % 3], v)
-        });
+        let edges = skin
+            .iter()
+            .step_by(skin.len() / count + 1)
+            .flat_map(|&[a, b, c]| [[a, b, b], [b, c, c], [c, a, a]])
+            .collect_vec();
+        let on_edges =
+            on_skin(&edges, count / 4, |[a, b, _]| (b - a).norm()).into_iter().map(|(point, _)| point).collect_vec();
         let corners = Cloud::new(skin.as_flattened());
         let corners = corners
             .iter()
@@ -161,21 +157,4 @@ fn gather(points: &mut [Point], is_inner: bool, patches: &mut Vec<Patch>) {
         let blocks = std::array::from_fn(|block| Block::from_fn(|lane| points[(block * LANES + lane) % points.len()]));
         patches.push(Patch { blocks, radius: 0.6 * bounds.extents().norm(), is_inner });
     }
-}
-
-/// `count` points on faces chosen in proportion to `weight`, each made by `place` from two even numbers.
-fn on_skin(
-    skin: &[[Point; 3]],
-    count: usize,
-    weight: impl Fn(&[Point; 3]) -> f64,
-    place: impl Fn(&[Point; 3], f64, f64) -> Point,
-) -> Vec<Point> {
-    let step = skin.iter().map(&weight).sum::<f64>() / count as f64;
-    let (mut points, mut owed, mut numbers) = (Vec::new(), 0.5, even_points(usize::MAX));
-    for face in skin.iter().filter(|_| step > 0.0) {
-        owed += weight(face) / step;
-        points.extend(numbers.by_ref().take(owed as usize).map(|unit| place(face, unit.x, unit.y)));
-        owed = owed.fract();
-    }
-    points
 }

@@ -44,7 +44,17 @@ pub fn choose(piece: &Piece, hull: &Mesh, [own, whole]: [&Solid; 2], tolerance: 
         let weighed = |&(point, distance): &(Point, f64)| {
             (point, knob("L", 1.0) * share * (distance / tolerance).min(knob("LM", 4.0)))
         };
-        samples.iter().filter(|sample| sample.1 > 0.8 * tolerance).chain(&[(stray, tolerance)]).map(weighed).collect()
+        // A cut should remove the whole pocket that the stray point is in, however small, and not just shave that point off.
+        let around = crate::geom::even_points(48)
+            .map(|unit| stray + unit.add_scalar(-0.5) * 2.0 * tolerance)
+            .filter(|point| region.holds(point));
+        let pocket = around
+            .map(|point| (point, whole.distance(&point)))
+            .chain([(stray, tolerance)])
+            .filter(|sample| sample.1 > 0.75 * tolerance)
+            .collect_vec();
+        let in_pocket = pocket.iter().map(|&(point, _)| (point, knob("PW", 3.0) * share / pocket.len() as f64));
+        samples.iter().filter(|sample| sample.1 > 0.8 * tolerance).map(weighed).chain(in_pocket).collect()
     });
     let sketch = Sketch::new(
         piece,
@@ -61,10 +71,22 @@ pub fn choose(piece: &Piece, hull: &Mesh, [own, whole]: [&Solid; 2], tolerance: 
         .filter(|&(k, axis)| axes[..k].iter().all(|earlier| earlier.dot(axis).abs() < 0.995))
         .map(|(_, axis)| *axis)
         .collect_vec();
-    let whole_cost = search.cost(&Plane { normal: Vector::x(), offset: f64::MAX }).1;
+    let (whole_cost, whole_volume) = search.cost(&Plane { normal: Vector::x(), offset: f64::MAX });
     let halving = Plane::through(&around.center, around.axes[around.half_extents.imax()]);
-    let plane = search.gap(&axes).or_else(|| search.best(search.candidates(piece, &axes, &region))).unwrap_or(halving);
-    Cut { plane, gain: whole_cost - search.cost(&plane).1, excess }
+    let best_cut = || {
+        let (cost, plane) = search.best(search.candidates(piece, &axes, &region))?;
+        // No single cut shrinks the hull of a ring or a drilled plate. Cutting through the hole lets the next one.
+        let is_stuck = tolerance.is_some()
+            && whole_cost + search.piece_cost - cost
+                < knob("ST", 0.15) * (excess + search.strays.iter().map(|stray| stray.1).sum::<f64>());
+        let is_across = |plane: &Plane| plane.normal.dot(&around.axes[around.half_extents.imin()]).abs() < 0.7;
+        let through_hole = is_stuck.then(|| {
+            search.cheapest(axes.iter().map(|&axis| Plane::through(&stray, axis)).filter(is_across).collect())
+        });
+        Some(through_hole.flatten().map_or(plane, |(_, plane)| plane))
+    };
+    let plane = search.gap(&axes).or_else(best_cut).unwrap_or(halving);
+    Cut { plane, gain: whole_volume - search.cost(&plane).1, excess }
 }
 
 impl Search<'_> {
@@ -163,7 +185,7 @@ impl Search<'_> {
     }
 
     /// The cheapest of `planes`, then slid and tilted in ever smaller steps while that helps.
-    fn best(&self, planes: Vec<Plane>) -> Option<Plane> {
+    fn best(&self, planes: Vec<Plane>) -> Option<(f64, Plane)> {
         let mut best = self.cheapest(planes)?;
         let mut step = 0.1;
         for _ in 0..knob("I", 4.0) as usize {
@@ -182,6 +204,6 @@ impl Search<'_> {
                 _ => step *= 0.4,
             }
         }
-        Some(best.1)
+        Some(best)
     }
 }

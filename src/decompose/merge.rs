@@ -51,11 +51,12 @@ impl Merger<'_> {
         Some((hull, saved))
     }
 
-    /// Queues each of the hulls from `first` on with its neighbours within `reach`.
-    fn propose(&mut self, first: usize, reach: f64) {
+    /// Queues each of the hulls from `first` on with its neighbours. Two stubs may join through a third hull, so
+    /// distance alone rules no pair out.
+    fn propose(&mut self, first: usize) {
         let present = || self.hulls.iter().enumerate().filter_map(|(index, slot)| Some((index, slot.as_ref()?.1)));
         let near = present().filter(|&(index, _)| index >= first).flat_map(|(index, own)| {
-            let others = present().filter(move |(other, bounds)| *other != index && bounds.gap(&own) <= reach);
+            let others = present().filter(move |(other, _)| *other != index);
             let remoteness = |(other, bounds): (usize, Aabb)| {
                 Keyed(bounds.gap(&own) + 0.1 * (bounds.center() - own.center()).norm(), other)
             };
@@ -75,18 +76,18 @@ impl Merger<'_> {
         self.pairs.extend(scored);
     }
 
-    fn replace(&mut self, pair: [usize; 2], hull: Wrapped, reach: f64) {
-        pair.into_iter().for_each(|index| self.hulls[index] = None);
+    fn replace(&mut self, pair: [usize; 2], mut hull: Wrapped) {
+        hull.pieces =
+            pair.into_iter().filter_map(|index| self.hulls[index].take()).flat_map(|(old, _)| old.pieces).collect();
         let bounds = hull.outline.bounds();
         self.hulls.push(Some((hull, bounds)));
         self.count -= 1;
-        self.propose(self.hulls.len() - 1, reach);
+        self.propose(self.hulls.len() - 1);
     }
 
     fn within_tolerance(&mut self) -> Result<()> {
-        // Two stubs may join through a third hull, so distance alone rules no pair out.
         self.pairs.clear();
-        self.propose(0, f64::INFINITY);
+        self.propose(0);
         while let Some(Keyed(_, pair)) = self.pairs.pop() {
             self.rules.control.check()?;
             let is_within = |index: usize| self.hulls[index].as_ref().is_some_and(|(hull, _)| hull.verdict.is_ok());
@@ -96,8 +97,9 @@ impl Merger<'_> {
                 .then(|| self.joined(pair))
                 .flatten()
                 .filter(|(hull, _)| !self.rules.plainly_strays(hull));
-            if let Some(hull) = joined.map(|(hull, _)| self.rules.wrap(&hull)).filter(|hull| hull.verdict.is_ok()) {
-                self.replace(pair, hull, f64::INFINITY);
+            if let Some(hull) = joined.map(|(hull, _)| self.rules.wrap(&hull, &[])).filter(|hull| hull.verdict.is_ok())
+            {
+                self.replace(pair, hull);
             }
         }
         Ok(())
@@ -107,11 +109,11 @@ impl Merger<'_> {
         while self.count > most {
             self.rules.control.check()?;
             let Some(Keyed(_, pair)) = self.pairs.pop() else {
-                self.propose(0, f64::INFINITY);
+                self.propose(0);
                 continue;
             };
             if let Some((hull, _)) = self.joined(pair) {
-                self.replace(pair, self.rules.wrap(&hull), f64::INFINITY);
+                self.replace(pair, self.rules.wrap(&hull, &[]));
             }
         }
         Ok(())

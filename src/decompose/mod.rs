@@ -1,9 +1,11 @@
 //! Convex decomposition: cut the solid until the hull of each piece is within the tolerance, then merge.
 
 mod cut;
+mod fence;
 mod islands;
 mod merge;
 mod options;
+mod regroup;
 mod sketch;
 pub(crate) mod wrap;
 
@@ -13,10 +15,11 @@ use rayon::prelude::*;
 pub use options::DecomposeOptions;
 
 use crate::cover::knob;
-use crate::fit::{Fit, Method, Stage, Subject, keep_primitives, timed};
+use crate::fit::{Fit, Method, Stage, Subject, keep_primitives};
 use crate::geom::cloud::Cloud;
 use crate::geom::{Mesh, Point, triangle};
 use crate::scene::Part;
+use crate::shape::union::Region;
 use crate::shape::{Hull, Kind, Shape};
 use crate::solid::{Piece, Solid, protrusion_within};
 use crate::{Control, Error, Result, limits};
@@ -25,6 +28,9 @@ use crate::{Control, Error, Result, limits};
 const THICKNESS: f64 = 2e-4;
 /// A piece's hull is kept to this many vertices for merging, unless the user allows more.
 const OUTLINE_VERTICES: usize = 256;
+
+/// Past this many pieces, the tolerance is too fine for bits of a practical size.
+const MOST_REGROUPED: usize = 600;
 
 /// What every hull must meet.
 struct Rules<'a> {
@@ -43,16 +49,35 @@ struct Wrapped {
     hull: Mesh,
     /// A bound on its protrusion within the tolerance, or a point of it that is too far out.
     verdict: Result<f64, Point>,
+    /// The indices of its pieces.
+    pieces: Vec<usize>,
 }
 
 impl Rules<'_> {
-    fn wrap(&self, exact: &Mesh) -> Wrapped {
+    fn thickness(&self) -> f64 {
+        THICKNESS.min(self.tolerance / 4.0)
+    }
+
+    /// `avoid` holds points that are known to be too far out.
+    fn wrap(&self, exact: &Mesh, avoid: &[Point]) -> Wrapped {
         let most = self.most_vertices.max(OUTLINE_VERTICES);
         let outline =
-            if exact.vertices().len() > 4 * most { wrap::with_few_vertices(exact, most) } else { exact.clone() };
-        let hull = wrap::with_few_vertices(&outline, self.most_vertices);
-        let verdict = protrusion_within(&Shape::Hull(Hull::from_mesh(&hull)), self.solid, self.tolerance);
-        Wrapped { outline, hull, verdict }
+            if exact.vertices().len() > 4 * most { wrap::with_few_vertices(exact, most, avoid) } else { exact.clone() };
+        let mut avoid = avoid.to_vec();
+        let most_avoided = avoid.len() + 3;
+        loop {
+            let hull = wrap::with_few_vertices(&outline, self.most_vertices, &avoid);
+            let verdict = protrusion_within(&Shape::Hull(Hull::from_mesh(&hull)), self.solid, self.tolerance);
+            // A point that only the dropping of vertices let in can be kept out, unless the hull is plainly too large.
+            let is_avoidable = |stray: &Point| {
+                let depth = Region::new(&Shape::Hull(Hull::from_mesh(&outline))).supporting_plane(stray).0;
+                depth > 0.0 && self.solid.distance(stray) - depth < self.tolerance
+            };
+            match verdict.err().filter(|stray| avoid.len() < most_avoided && is_avoidable(stray)) {
+                Some(stray) => avoid.push(stray),
+                None => return Wrapped { outline, hull, verdict, pieces: Vec::new() },
+            }
+        }
     }
 
     /// Whether the middle of one of the largest faces is out of tolerance, as it is for most hulls that are.
@@ -76,8 +101,8 @@ impl<'a> Chunk<'a> {
     /// `None` if no solid is in the piece.
     fn new(mut piece: Piece, island: &'a Solid, rules: &Rules) -> Option<Self> {
         let corners = piece.inner_corners(island).collect_vec();
-        let exact = wrap::solid_hull(&[&piece.points[..], &corners].concat(), THICKNESS.min(rules.tolerance / 4.0))?;
-        Some(Self { island, piece, wrapped: rules.wrap(&exact), cut: None })
+        let exact = wrap::solid_hull(&[&piece.points[..], &corners].concat(), rules.thickness())?;
+        Some(Self { island, piece, wrapped: rules.wrap(&exact, &[]), cut: None })
     }
 
     /// A piece far smaller than the tolerance is within it, whatever rounding may say.
@@ -95,22 +120,16 @@ pub(crate) fn decompose_part(part: &Part, cloud: &Cloud, options: &DecomposeOpti
         kept.add_margin(subject.local_length(options.margin) * cloud.units.scale);
         return Ok(kept);
     }
-    let total = |hulls: &[Wrapped]| hulls.iter().map(|wrapped| wrapped.hull.volume()).sum();
-    let (pieces, seconds) = timed(|| split(&subject, &rules, options.max_hulls));
-    let pieces = pieces.map_err(|error| {
+    let in_part = |error| {
         if let Error::Invalid(cause) = error { Error::Invalid(format!("part `{}`: {cause}", part.name)) } else { error }
-    })?;
-    let mut stages = vec![Stage::new("split", total(&pieces), seconds)];
-    let (hulls, seconds) = timed(|| merge::merge(pieces, &rules, most));
-    let hulls = hulls?;
-    stages.push(Stage::new("merge", total(&hulls), seconds));
-
+    };
+    let (hulls, mut stages) = find_hulls(&subject, &rules, options.max_hulls).map_err(in_part)?;
     let margin = subject.local_length(options.margin);
     let finish = |wrapped: &Wrapped| {
         let padded = (margin > 0.0).then(|| wrap::padded(&wrapped.outline, margin)).flatten();
         let hull = padded.map_or_else(
             || wrap::tidied(&wrapped.hull),
-            |padded| wrap::with_few_vertices(&padded, options.max_vertices),
+            |padded| wrap::with_few_vertices(&padded, options.max_vertices, &[]),
         );
         Shape::Hull(Hull::from_mesh(&hull))
     };
@@ -128,27 +147,61 @@ pub(crate) fn decompose_part(part: &Part, cloud: &Cloud, options: &DecomposeOpti
     ))
 }
 
+fn find_hulls(subject: &Subject, rules: &Rules, cap: Option<usize>) -> Result<(Vec<Wrapped>, Vec<Stage>)> {
+    let (mut stages, mut began) = (Vec::new(), std::time::Instant::now());
+    let mut reach = |name: &str, hulls: &[Wrapped]| {
+        let seconds = std::mem::replace(&mut began, std::time::Instant::now()).elapsed().as_secs_f64();
+        stages.push(Stage::new(name, hulls.iter().map(|wrapped| wrapped.hull.volume()).sum(), seconds));
+    };
+    // The solid lies within the hull of the mesh, so that needs no points from across holes.
+    let (part, to_local) = (subject.part, |point: &Point| subject.units.to_local(point));
+    let own_points = [&part.mesh, &part.other_poses].into_iter().flat_map(Mesh::vertices).map(to_local).collect_vec();
+    let whole =
+        wrap::solid_hull(&own_points, rules.thickness()).ok_or_else(|| Error::Invalid("it has no points".into()))?;
+    let mut hulls = vec![rules.wrap(&whole, &[])];
+    reach("hull", &hulls);
+    if hulls[0].verdict.is_ok() || cap == Some(1) {
+        return Ok((hulls, stages));
+    }
+    let whole = hulls.remove(0).hull;
+
+    let separate = if part.other_poses.vertices().is_empty() {
+        islands::separate(&part.mesh.mapped(to_local))
+    } else {
+        Vec::new()
+    };
+    let chunks = split(if separate.is_empty() { vec![rules.solid] } else { separate.iter().collect() }, rules, cap)?;
+    let mut pieces = Vec::new();
+    for Chunk { island, piece, wrapped, .. } in chunks {
+        hulls.push(Wrapped { pieces: vec![pieces.len()], ..wrapped });
+        pieces.push(Some((piece, island)));
+    }
+    reach("split", &hulls);
+    let can_regroup =
+        hulls.iter().all(|hull| hull.verdict.is_ok()) && rules.solid.has_inside() && hulls.len() <= MOST_REGROUPED;
+    hulls = merge::merge(hulls, rules, if can_regroup { usize::MAX } else { cap.unwrap_or(usize::MAX) })?;
+    reach("merge", &hulls);
+    if can_regroup && hulls.len() > 2 {
+        let groups =
+            hulls.iter().map(|hull| hull.pieces.iter().filter_map(|&piece| pieces[piece].take()).collect()).collect();
+        // Regrouped hulls are looser, which is only worth it if they meet the cap.
+        if let Some(fewer) =
+            regroup::regroup(groups, &whole, rules)?.filter(|fewer| cap.is_none_or(|cap| fewer.len() <= cap))
+        {
+            hulls = fewer;
+            reach("regroup", &hulls);
+        }
+    }
+    if let Some(cap) = cap.filter(|&cap| hulls.len() > cap) {
+        hulls = merge::merge(hulls, rules, cap)?;
+        reach("cap", &hulls);
+    }
+    Ok((hulls, stages))
+}
+
 /// Cuts every piece that is out of tolerance. Under a cap it stops at a few times that many pieces,
 /// and takes those first where a cut removes the most volume.
-fn split(subject: &Subject, rules: &Rules, cap: Option<usize>) -> Result<Vec<Wrapped>> {
-    // The solid lies within the hull of the mesh, so the root needs no points from across holes.
-    let own_points = [&subject.part.mesh, &subject.part.other_poses]
-        .into_iter()
-        .flat_map(Mesh::vertices)
-        .map(|point| subject.units.to_local(point));
-    let whole = wrap::solid_hull(&own_points.collect_vec(), THICKNESS.min(rules.tolerance / 4.0))
-        .map(|exact| rules.wrap(&exact));
-    if let Some(whole) = whole.filter(|whole| whole.verdict.is_ok() || cap == Some(1)) {
-        return Ok(vec![whole]);
-    }
-    let separate = subject
-        .part
-        .other_poses
-        .vertices()
-        .is_empty()
-        .then(|| islands::separate(&subject.part.mesh.mapped(|point| subject.units.to_local(point))));
-    let separate = separate.unwrap_or_default();
-    let islands = if separate.is_empty() { vec![rules.solid] } else { separate.iter().collect() };
+fn split<'a>(islands: Vec<&'a Solid>, rules: &Rules, cap: Option<usize>) -> Result<Vec<Chunk<'a>>> {
     let mut chunks: Vec<Chunk> =
         islands.into_par_iter().filter_map(|island| Chunk::new(Piece::whole(island), island, rules)).collect();
     let most_pieces = cap
@@ -157,10 +210,10 @@ fn split(subject: &Subject, rules: &Rules, cap: Option<usize>) -> Result<Vec<Wra
     loop {
         let (mut straying, within): (Vec<_>, Vec<_>) =
             chunks.into_iter().partition(|chunk| chunk.stray(rules).is_some());
-        done.extend(within.into_iter().map(|chunk| chunk.wrapped));
+        done.extend(within);
         let room = most_pieces.saturating_sub(done.len() + straying.len());
         if straying.is_empty() || (room == 0 && cap.is_some()) {
-            return Ok(done.into_iter().chain(straying.into_iter().map(|chunk| chunk.wrapped)).collect());
+            return Ok(done.into_iter().chain(straying).collect());
         }
         if straying.len() > room && cap.is_none() {
             return Err(Error::Invalid(format!(

@@ -47,20 +47,21 @@ pub fn padded(hull: &Mesh, margin: f64) -> Option<Mesh> {
 }
 
 /// A hull of at most `most` vertices, four or more, that contains `hull`.
-pub fn with_few_vertices(hull: &Mesh, most: usize) -> Mesh {
-    if hull.vertices().len() <= most { hull.clone() } else { carve(hull, most).0 }
+/// It leaves out the points of `avoid` that `hull` does, as far as it can.
+pub fn with_few_vertices(hull: &Mesh, most: usize, avoid: &[Point]) -> Mesh {
+    if hull.vertices().len() <= most { hull.clone() } else { carve(hull, most, avoid).0 }
 }
 
 /// The same hull without the vertices that clipping leaves in the middle of its faces and edges, if it has any.
 pub fn tidied(hull: &Mesh) -> Mesh {
-    Some(carve(hull, hull.vertices().len()))
+    Some(carve(hull, hull.vertices().len(), &[]))
         .filter(|(tidy, is_exact)| *is_exact && tidy.vertices().len() < hull.vertices().len())
         .map_or_else(|| hull.clone(), |(tidy, _)| tidy)
 }
 
 /// Starts from a box, and keeps cutting off its farthest corner with one of the hull's own planes.
 /// Also tells whether nothing was left to cut.
-fn carve(hull: &Mesh, most: usize) -> (Mesh, bool) {
+fn carve(hull: &Mesh, most: usize, avoid: &[Point]) -> (Mesh, bool) {
     let (shape, vertices) = (Hull::from_mesh(hull), PointSet::from_iter(hull.vertices().iter().copied()));
     let (middle, size) = (hull.vertices().iter().sum::<Point>() / vertices.len() as f64, hull.bounds().size());
     let normals: Vec<Vector> = shape.planes().map(|(normal, _)| normal).collect();
@@ -98,21 +99,34 @@ fn carve(hull: &Mesh, most: usize) -> (Mesh, bool) {
         }
         corners
     };
+    let fits = |cell: &Cell<_>| {
+        cell.corners.len() <= most || (cell.corners.len() < 2 * most && most <= 64 && corners_of(cell).len() <= most)
+    };
     let mut is_exact = true;
+    // Once half the vertices are spent, points to avoid that are still in come first.
+    let mut avoid = avoid.iter().filter(|point| around.distance(point).0 < 1e-3 * size).copied().collect_vec();
+    let mut cuts: Vec<Plane> = Vec::new();
     for _ in 0..4 * most + 16 {
         cell.corners.iter_mut().for_each(|corner| _ = corner.note.get_or_insert_with(|| worst_plane(&corner.point)));
         let height = |note: &Option<(f64, Plane)>| note.map_or(0.0, |(height, _)| height);
-        let Some(corner) = cell.corners.iter().position_max_by(|a, b| height(&a.note).total_cmp(&height(&b.note)))
-        else {
+        let corner =
+            cell.corners.iter().position_max_by(|a, b| height(&a.note).total_cmp(&height(&b.note))).unwrap_or(0);
+        let mut urgent = None;
+        if 2 * cell.corners.len() >= most {
+            avoid.retain(|point| cuts.iter().all(|cut| cut.height(point) <= 0.0));
+            cuts.clear();
+            let outside = avoid.iter().map(worst_plane).filter(|&(height, _)| height > 0.0);
+            urgent = outside.min_by(|a, b| a.0.total_cmp(&b.0));
+            avoid.retain(|_| urgent.is_some());
+        }
+        let Some((_, plane)) = urgent.or(cell.corners[corner].note.filter(|&(height, _)| height > 1e-6 * size)) else {
             break;
         };
-        let Some((_, plane)) = cell.corners[corner].note.filter(|&(height, _)| height > 1e-6 * size) else { break };
         let [carved, _] = cell.split(&plane);
-        if carved.corners.len() <= most
-            || (carved.corners.len() < 2 * most && most <= 64 && corners_of(&carved).len() <= most)
-        {
+        cuts.push(plane);
+        if fits(&carved) {
             cell = carved;
-        } else {
+        } else if urgent.is_none() {
             // Another corner's cut may still remove as many corners as it makes.
             cell.corners[corner].note = Some((0.0, plane));
             is_exact = false;

@@ -73,6 +73,7 @@ impl Aabb {
     /// Zero inside the box.
     #[inline]
     pub fn distance_squared(&self, point: &Point) -> f64 {
-        (self.min - point).sup(&(point - self.max)).sup(&Vector::zeros()).norm_squared()
+        let larger = |a: f64, b: f64| if a > b { a } else { b };
+        Vector::from_fn(|k, _| larger(larger(self.min[k] - point[k], point[k] - self.max[k]), 0.0)).norm_squared()
     }
 }

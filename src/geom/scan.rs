@@ -210,6 +210,15 @@ impl PointSet {
         self.len += 1;
     }
 
+    /// Keeps the first `len` points.
+    pub fn truncate(&mut self, len: usize) {
+        self.blocks.truncate(len.div_ceil(LANES));
+        self.len = len;
+        if let Some(block) = self.blocks.get_mut(len / LANES) {
+            *block = Block::from_fn(|lane| block.get(lane % (len % LANES)));
+        }
+    }
+
     /// Adds the points that are not in the set yet. Tells whether there were any.
     pub fn insert(&mut self, points: impl IntoIterator<Item = Point>) -> bool {
         let before = self.len;

@@ -32,9 +32,14 @@ impl Hull {
     /// Each face's outward unit normal, with a point on it. Slivers, whose normals are noise and
     /// whose neighbours bound the hull anyway, are left out.
     pub(crate) fn planes(&self) -> impl Iterator<Item = (Vector, Point)> {
+        self.facets().map(|(normal, face)| (normal, face[0]))
+    }
+
+    /// As [`planes`](Self::planes), with each face's corners.
+    pub(crate) fn facets(&self) -> impl Iterator<Item = (Vector, [Point; 3])> {
         self.faces().filter_map(|face| {
             let longest_squared = (face[1] - face[0]).norm_squared().max((face[2] - face[0]).norm_squared());
-            Some((normal(&face).try_normalize(1e-9 * longest_squared)?, face[0]))
+            Some((normal(&face).try_normalize(1e-9 * longest_squared)?, face))
         })
     }
 }

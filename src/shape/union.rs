@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 
 use super::{Convex, Shape};
+use crate::geom::triangle::closest_point;
 use crate::geom::{Aabb, Point, Vector, even_points};
 
 /// Points drawn for all the shapes together, and the fewest for one.
@@ -15,15 +16,16 @@ pub struct Region<'a> {
     pub bounds: Aabb,
     /// A hull's outward normals, each with its plane's height.
     planes: Vec<(Vector, f64)>,
+    faces: Vec<[Point; 3]>,
 }
 
 impl<'a> Region<'a> {
     pub fn new(shape: &'a Shape) -> Self {
-        let planes = match shape {
-            Shape::Hull(hull) => hull.planes().map(|(normal, on_plane)| (normal, normal.dot(&on_plane))).collect(),
-            _ => Vec::new(),
+        let (planes, faces) = match shape {
+            Shape::Hull(hull) => hull.facets().map(|(normal, face)| ((normal, normal.dot(&face[0])), face)).unzip(),
+            _ => Default::default(),
         };
-        Self { shape, bounds: shape.bounds(), planes }
+        Self { shape, bounds: shape.bounds(), planes, faces }
     }
 
     #[inline]
@@ -42,6 +44,18 @@ impl<'a> Region<'a> {
         let heights = self.planes.iter().map(|(normal, height)| (normal.dot(point) - height, normal));
         let highest = heights.reduce(|best, next| if next.0 > best.0 { next } else { best });
         highest.map_or_else(|| self.shape.distance(point), |(height, normal)| (height, *normal))
+    }
+
+    /// As [`supporting_plane`](Self::supporting_plane), but from outside it is the plane through the closest
+    /// point. Beyond a sharp edge, that is much farther than any face's plane.
+    pub fn nearest_plane(&self, point: &Point) -> (f64, Vector) {
+        let facing = self.planes.iter().zip(&self.faces).filter(|((normal, height), _)| normal.dot(point) > *height);
+        let offset = facing
+            .map(|(_, face)| point - closest_point(face, point))
+            .min_by(|a, b| a.norm_squared().total_cmp(&b.norm_squared()));
+        offset
+            .and_then(|offset| Some((offset.norm(), offset.try_normalize(1e-9)?)))
+            .unwrap_or_else(|| self.supporting_plane(point))
     }
 
     /// About `count` points spread evenly through the shape.

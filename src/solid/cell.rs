@@ -1,6 +1,6 @@
 //! Convex cells, cut by planes.
 
-use crate::geom::{Point, Vector};
+use crate::geom::{Aabb, Point, Vector};
 
 /// The points with `normal · p = offset`. Its front is the side that the unit `normal` points to.
 #[derive(Clone, Copy, Debug)]
@@ -12,6 +12,11 @@ pub struct Plane {
 impl Plane {
     pub fn through(point: &Point, normal: Vector) -> Self {
         Self { normal, offset: normal.dot(point) }
+    }
+
+    /// Across the longest side of `bounds`, a little off the middle, where the faces of a symmetric model would be.
+    pub fn halving(bounds: &Aabb) -> Self {
+        Self::through(&bounds.min.lerp(&bounds.max, 0.487), Vector::ith(bounds.extents().imax(), 1.0))
     }
 
     #[inline]

@@ -14,8 +14,8 @@ pub use protrusion::{protrusion, protrusion_within};
 pub use winding::{Winding, is_closed};
 
 use crate::geom::bvh::Bvh;
-use crate::geom::triangle::closest_point;
-use crate::geom::{Aabb, Mesh, Point};
+use crate::geom::triangle::{closest_point, normal};
+use crate::geom::{Aabb, Mesh, Point, Vector, even_points};
 
 /// A mesh that knows its inside, and the distance to its boundary.
 pub struct Solid {
@@ -60,13 +60,20 @@ impl Solid {
     }
 
     /// The point of the skin that is closest to `point`. `guess` is any point of the skin; a near one saves time.
-    pub fn closest(&self, point: &Point, mut guess: Point) -> Point {
+    pub fn closest(&self, point: &Point, guess: Point) -> Point {
+        self.closest_within(point, guess, f64::INFINITY)
+    }
+
+    /// As [`closest`](Self::closest), but any point may come back if none is within `reach`.
+    pub fn closest_within(&self, point: &Point, mut guess: Point, reach: f64) -> Point {
+        let start = (guess - point).norm_squared().min(reach * reach);
         self.tree.minimize(
-            (guess - point).norm_squared(),
+            start,
             |bounds| bounds.distance_squared(point),
             |face, best| {
                 let face = &self.skin[face];
-                if Aabb::around(*face).distance_squared(point) >= best {
+                let across = normal(face);
+                if across.dot(&(point - face[0])).powi(2) > best * across.norm_squared() {
                     return best;
                 }
                 let candidate = closest_point(face, point);
@@ -89,4 +96,21 @@ impl Solid {
     pub fn enclosed_volume(&self) -> Option<f64> {
         self.winding.as_ref().filter(|winding| winding.is_closed()).map(|winding| winding.mesh().volume().abs())
     }
+}
+
+/// About `count` points spread evenly over faces that are chosen in proportion to `weight`, each with its face's normal.
+pub fn on_skin(faces: &[[Point; 3]], count: usize, weight: impl Fn(&[Point; 3]) -> f64) -> Vec<(Point, Vector)> {
+    let step = faces.iter().map(&weight).sum::<f64>() / count as f64;
+    let (mut points, mut owed, mut numbers) = (Vec::new(), 0.5, even_points(usize::MAX));
+    for face @ [a, b, c] in faces.iter().filter(|_| step > 0.0) {
+        owed += weight(face) / step;
+        // Folding the unit square along its diagonal gives the triangle.
+        let folded = numbers
+            .by_ref()
+            .take(owed as usize)
+            .map(|unit| if unit.x + unit.y > 1.0 { Point::repeat(1.0) - unit } else { unit });
+        points.extend(folded.map(|unit| (a + (b - a) * unit.x + (c - a) * unit.y, normal(face))));
+        owed = owed.fract();
+    }
+    points
 }

@@ -8,7 +8,7 @@ use std::collections::BinaryHeap;
 use rayon::prelude::*;
 
 use super::Solid;
-use crate::geom::{Keyed, Point, Vector};
+use crate::geom::{Keyed, Point, Vector, unit_or};
 use crate::shape::union::Region;
 use crate::shape::{Convex, Shape};
 
@@ -23,8 +23,9 @@ struct Block {
     center: Point,
     /// Along the axes of the shape's own box.
     half: Vector,
-    /// The closest point of the skin, and whether the centre is inside the solid.
-    closest: Point,
+    /// A point of the skin, and a distance within which there is none.
+    near: Point,
+    clearance: f64,
     is_inside: bool,
 }
 
@@ -36,34 +37,55 @@ fn search(shape: &Shape, solid: &Solid, enough: impl Fn(f64) -> f64, too_far: f6
     let mut farthest = (0.0, around.center);
     let examine = |center: Point, half: Vector, parent: Option<&Block>, farthest: &mut (f64, Point)| {
         let spread = |direction: &Vector| axes.tr_mul(direction).abs().dot(&half);
-        let (height, outward) = region.supporting_plane(&center);
-        if height > spread(&outward) {
-            return None;
-        }
-        let closest = solid.closest(&center, parent.map_or(solid.skin()[0][0], |parent| parent.closest));
-        let (distance, radius) = ((center - closest).norm(), half.norm());
-        let is_near = |parent: &&Block| {
-            (parent.center - parent.closest).norm() + distance > 1.001 * (parent.center - center).norm()
-        };
-        let is_inside = parent.filter(is_near).map_or_else(|| solid.contains(&center), |parent| parent.is_inside);
-        let mut bound = if is_inside { radius - distance } else { distance + radius };
-        if !is_inside && distance > 0.0 {
-            let away = (center - closest) / distance;
+        let is_apart = |&(height, outward): &(f64, Vector)| height > spread(&outward);
+        let plane = Some(region.supporting_plane(&center)).filter(|plane| !is_apart(plane))?;
+        let (height, outward) =
+            Some(if plane.0 > 0.0 { region.nearest_plane(&center) } else { plane }).filter(|plane| !is_apart(plane))?;
+        // A bound from any point of the solid.
+        let radius = half.norm();
+        let bound_from = |near: &Point| {
+            let (distance, away) = ((center - near).norm(), unit_or(center - near, outward));
             let share = away.dot(&outward).max(0.0);
             let rise = spread(&away).min(spread(&(away - outward * share)) - share * height);
-            bound = bound.min((distance * distance + 2.0 * distance * rise + radius * radius).max(0.0).sqrt());
-            // The centre is a witness if it is in the shape; so is its foot on the shape, which is at most `height` nearer.
-            let foot = center - outward * (height.max(0.0) + 1e-12);
-            if distance - height.max(0.0) > farthest.0 && (height <= 0.0 || region.holds(&foot)) {
-                *farthest = (distance - height.max(0.0), foot);
-            }
+            (distance + radius).min((distance * distance + 2.0 * distance * rise + radius * radius).max(0.0).sqrt())
+        };
+        let inherited = parent.map(|parent| Block {
+            center,
+            half,
+            clearance: parent.clearance - (parent.center - center).norm(),
+            ..*parent
+        });
+        if let Some(cheap) =
+            inherited.map(|block| Keyed(bound_from(&block.near), block)).filter(|cheap| cheap.0 <= enough(farthest.0))
+        {
+            return Some(cheap);
         }
-        Some(Keyed(bound, Block { center, half, closest, is_inside }))
+        let is_inside = inherited
+            .filter(|block| block.clearance > 0.0)
+            .map_or_else(|| solid.contains(&center), |block| block.is_inside);
+        // Deep inside, many triangles are about as far, and which is nearest does not matter.
+        let reach = if is_inside { (radius - 0.99 * enough(farthest.0)).max(0.0) } else { f64::INFINITY };
+        let near = solid.closest_within(&center, parent.map_or(solid.skin()[0][0], |parent| parent.near), reach);
+        let clearance = (center - near).norm().min(reach);
+        // The centre is a witness if it is in the shape; else its closest point there is, at most `height` nearer.
+        if !is_inside && clearance - height.max(0.0) > farthest.0 {
+            *farthest = (clearance - height.max(0.0), center - outward * height.max(0.0));
+        }
+        let bound = if is_inside { bound_from(&near).min(radius - clearance) } else { bound_from(&near) };
+        Some(Keyed(bound, Block { center, half, near, clearance, is_inside }))
     };
     let mut open: BinaryHeap<_> =
         examine(around.center, around.half_extents, None, &mut farthest).into_iter().collect();
     let mut closed = 0.0f64;
-    for _ in 0..MOST_BOXES {
+    for it in 0..MOST_BOXES {
+        if it == 200000 {
+            eprintln!(
+                "LONG {:?} {} {}",
+                open.peek().map(|t| (t.0, t.1.half, t.1.is_inside, t.1.clearance)),
+                farthest.0,
+                enough(farthest.0)
+            );
+        }
         let Some(Keyed(_, block)) =
             open.peek().filter(|top| top.0 > enough(farthest.0) && farthest.0 < too_far).copied()
         else {
@@ -99,6 +121,6 @@ pub fn protrusion(shapes: &[Shape], solid: &Solid) -> f64 {
 
 /// A bound of at most `tolerance` on the protrusion of `shape`, or else a point of it that is about that far out, or farther.
 pub fn protrusion_within(shape: &Shape, solid: &Solid, tolerance: f64) -> Result<f64, Point> {
-    let (bound, (_, point)) = search(shape, solid, |_| tolerance, 0.985 * tolerance);
+    let (bound, (_, point)) = search(shape, solid, |_| tolerance, 0.997 * tolerance);
     if bound <= tolerance { Ok(bound) } else { Err(point) }
 }

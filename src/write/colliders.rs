@@ -118,6 +118,7 @@ impl Target {
                 vec![Shape::Hull(Hull::from_mesh(&with_few_vertices(
                     &hull.tessellate(),
                     self.most_hull_triangles / 2 + 2,
+                    &[],
                 )))]
             }
             _ => spheres_through(&cuboid),
