@@ -67,10 +67,19 @@ impl Job for CompareOptions {
 
     fn fits(&self, parts: &Parts, control: &Control) -> Result<Vec<Vec<Fit>>> {
         let mut fits = vec![Vec::new(); parts.parts.len()];
+        // The first descent pays for warming up, which would count against whichever method came first.
+        FitOptions {
+            shape: self.shape.clone(),
+            no_refine: true,
+            descent: DescentOptions { steps: 1, ..self.descent.clone() },
+            ..FitOptions::default()
+        }
+        .fits(parts, control)?;
         for run in self.runs() {
             fits.iter_mut().zip(run.fits(parts, control)?).for_each(|(fits, found)| fits.extend(found));
         }
         for fits in &mut fits {
+            fits.retain(|fit| fit.kind != Kind::Mixed);
             fits.sort_by_key(|fit: &Fit| self.shape.iter().position(|&kind| kind == fit.kind));
         }
         Ok(fits)

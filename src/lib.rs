@@ -31,6 +31,8 @@ mod pipeline;
 #[cfg(feature = "plot")]
 pub mod plot;
 mod probe;
+#[cfg(feature = "python")]
+mod python;
 pub mod query;
 mod read;
 mod report;

@@ -24,7 +24,7 @@ pub fn percent(share: f64) -> String {
 
 pub fn duration(seconds: f64) -> String {
     if seconds < 1.0 {
-        format!("{:.*} ms", if seconds < 1e-3 { 2 } else { 1 }, 1e3 * seconds)
+        format!("{:.*} ms", if seconds < 1e-3 { 3 } else { 1 }, 1e3 * seconds)
     } else {
         format!("{seconds:.2} s")
     }

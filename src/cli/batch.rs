@@ -68,15 +68,6 @@ fn has_placeholder(path: &Path) -> bool {
     path.to_string_lossy().contains(PLACEHOLDER)
 }
 
-pub fn require_png(path: &Path) -> Result<()> {
-    require(
-        ImageFormat::of(path).is_ok_and(|format| format == ImageFormat::Png),
-        "preview",
-        path.display(),
-        "a name ending in .png",
-    )
-}
-
 /// The JSON line of an input that failed.
 pub fn failure_line(input: &Path, error: &Error) -> String {
     serde_json::json!({ "source": input.to_string_lossy(), "error": error.to_string() }).to_string() + "\n"
@@ -121,7 +112,8 @@ pub fn run(
     charts
         .iter()
         .try_for_each(|(flag, path, _)| batch.require_own_file(flag, path).and(ImageFormat::of(path).map(drop)))?;
-    preview.map_or(Ok(()), |path| batch.require_own_file("preview", path).and(require_png(path)))?;
+    preview
+        .map_or(Ok(()), |path| batch.require_own_file("preview", path).and(ImageFormat::require_png(path).map(drop)))?;
 
     let mut settings = to_settings(&input.read);
     settings.extend(to_settings(job));

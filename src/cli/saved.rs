@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use super::args::{ExportArgs, PlotArgs, SavedArgs};
-use super::batch::require_png;
 use super::terminal::Terminal;
 use crate::plot::{self, ImageFormat};
 use crate::write::{self, Format, Guard};
@@ -18,7 +17,7 @@ struct Saved {
 
 impl Saved {
     fn open(arguments: &SavedArgs, formats: &[Format], terminal: &Terminal) -> Result<Self> {
-        arguments.preview.as_deref().map_or(Ok(()), require_png)?;
+        arguments.preview.as_deref().map(ImageFormat::require_png).transpose()?;
         let report = Report::load(&arguments.report)?;
         let wants_model = formats.iter().any(|format| format.uses_scene(&report));
         let scene = match (wants_model || arguments.preview.is_some())

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::args::SdfArgs;
-use super::batch::{Batch, failure_line, require_png};
+use super::batch::{Batch, failure_line};
 use super::terminal::Terminal;
 use crate::summary::digits;
 use crate::write::{GridFormat, printable, render_field};
@@ -16,7 +16,9 @@ pub fn run(arguments: &SdfArgs, terminal: &Terminal) -> Result<()> {
     let format_of =
         |path: &PathBuf| batch.require_own_file("output", path).and(format.map_or_else(|| GridFormat::of(path), Ok));
     let formats = output.iter().map(format_of).collect::<Result<Vec<_>>>()?;
-    preview.iter().try_for_each(|path| batch.require_own_file("preview", path).and(require_png(path)))?;
+    preview.iter().try_for_each(|path| {
+        batch.require_own_file("preview", path).and(crate::plot::ImageFormat::require_png(path).map(drop))
+    })?;
 
     let inputs = std::mem::take(&mut batch.inputs);
     let mut bake = |source: &Path, control: &Control| {

@@ -6,10 +6,12 @@ use crate::summary::{aligned, digits, duration, percent};
 use crate::write::printable;
 use crate::{Kind, Row};
 
+type Key = (Option<Kind>, Option<&'static str>);
+
 /// Volume, gap and seconds of each run, by kind and method in the order first met.
 #[derive(Default)]
 pub struct Standings {
-    runs: Vec<((Option<Kind>, Option<&'static str>), Vec<[Option<f64>; 3]>)>,
+    runs: Vec<(Key, Vec<[Option<f64>; 3]>)>,
     pub parts: usize,
 }
 

@@ -16,10 +16,6 @@ use crate::geom::{Point, Pose};
 use crate::shape::{Kind, Shape};
 use crate::solid::Solid;
 
-pub fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
-}
-
 /// One run of Adam. Lengths are in typical radii of the shapes.
 #[derive(Clone, Copy)]
 pub struct Round {

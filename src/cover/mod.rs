@@ -10,7 +10,6 @@ mod samples;
 
 use rayon::prelude::*;
 
-pub(crate) use arrange::knob;
 use arrange::{Arranger, Round};
 pub use rejection::FalseCollisions;
 pub(crate) use rejection::false_collisions;
@@ -143,8 +142,7 @@ impl Coverer<'_> {
             return Ok(single);
         }
         let solid = &self.subject.solid;
-        let (samples, sampling_seconds) =
-            timed(|| Samples::new(solid, (knob("SM", 1.0) * (SAMPLES[0] + SAMPLES[1] * count) as f64) as usize));
+        let (samples, sampling_seconds) = timed(|| Samples::new(solid, SAMPLES[0] + SAMPLES[1] * count));
         let starts = (2.0 * effort.sqrt()).round().max(1.0) as usize;
         self.descent.control.plan(starts);
         let start = |index: usize| {
@@ -178,23 +176,17 @@ impl Coverer<'_> {
     /// One start: seed, descend, try relocations, settle, prove.
     fn run(&self, mut arranger: Arranger, count: usize, length: f64) -> Result<(Cover, Option<Trace>)> {
         let steps = |share: f64| ((self.options.descent.steps as f64 * share * length.sqrt()).round() as usize).max(1);
-        let opening =
-            Round { steps: steps(knob("S1", 2.0)), rate: knob("R1", 1.0), give: [knob("G1", 0.15), knob("G2", 0.03)] };
-        let trial =
-            Round { steps: steps(knob("S2", 1.0)), rate: knob("R2", 0.6), give: [knob("G3", 0.08), knob("G2", 0.03)] };
-        let settling = Round {
-            steps: steps(knob("S3", 2.0)),
-            rate: knob("R3", 0.12),
-            give: [knob("G2", 0.03), knob("G4", 0.004)],
-        };
+        let opening = Round { steps: steps(2.0), rate: 1.0, give: [0.15, 0.03] };
+        let trial = Round { steps: steps(1.0), rate: 0.6, give: [0.08, 0.03] };
+        let settling = Round { steps: steps(2.0), rate: 0.12, give: [0.03, 0.004] };
 
         let (mut shapes, seconds) = timed(|| arranger.seed(count));
         let mut stages = vec![Stage::new("seed", arranger.covering_volume(&shapes), seconds)];
         let (volume, seconds) = timed(|| {
             let mut best = arranger.descend(&mut shapes, opening)?;
-            for _ in 0..(knob("T", 4.0) * length.sqrt()).round() as usize {
+            for _ in 0..(4.0 * length.sqrt()).round() as usize {
                 let mut moved = shapes.clone();
-                let moves = arranger.rng.usize(1..=count.div_ceil(knob("MV", 8.0) as usize));
+                let moves = arranger.rng.usize(1..=count.div_ceil(8));
                 arranger.relocate(&mut moved, count, moves);
                 let volume = arranger.descend(&mut moved, trial)?;
                 if volume < best {

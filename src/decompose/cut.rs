@@ -6,7 +6,6 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::sketch::{Sketch, polygon_area};
-use crate::cover::knob;
 use crate::geom::{Mesh, Point, Vector, frame_around, triangle};
 use crate::shape::union::Region;
 use crate::shape::{Convex, Hull, Shape};
@@ -14,6 +13,10 @@ use crate::solid::{Piece, Plane, Solid};
 
 /// A cut along a face passes this far to one side, so that the face goes whole to the other.
 const FACE_CLEARANCE: f64 = 5e-5;
+
+/// In the sketch of a piece: under a tolerance, and when volume alone counts, which needs a finer one.
+const SKETCH_POINTS: [usize; 2] = [160, 400];
+const REFINEMENTS: usize = 4;
 
 pub struct Cut {
     pub plane: Plane,
@@ -41,9 +44,7 @@ pub fn choose(piece: &Piece, hull: &Mesh, [own, whole]: [&Solid; 2], tolerance: 
     let share = volume / samples.len().max(1) as f64;
     let excess = share * (0.5 + samples.iter().filter(|sample| sample.1 > 0.0).count() as f64);
     let strays = tolerance.map_or(Vec::new(), |tolerance| {
-        let weighed = |&(point, distance): &(Point, f64)| {
-            (point, knob("L", 1.0) * share * (distance / tolerance).min(knob("LM", 4.0)))
-        };
+        let weighed = |&(point, distance): &(Point, f64)| (point, share * (distance / tolerance).min(4.0));
         // A cut should remove the whole pocket that the stray point is in, however small, and not just shave that point off.
         let around = crate::geom::even_points(48)
             .map(|unit| stray + unit.add_scalar(-0.5) * 2.0 * tolerance)
@@ -53,17 +54,13 @@ pub fn choose(piece: &Piece, hull: &Mesh, [own, whole]: [&Solid; 2], tolerance: 
             .chain([(stray, tolerance)])
             .filter(|sample| sample.1 > 0.75 * tolerance)
             .collect_vec();
-        let in_pocket = pocket.iter().map(|&(point, _)| (point, knob("PW", 3.0) * share / pocket.len() as f64));
+        let in_pocket = pocket.iter().map(|&(point, _)| (point, 3.0 * share / pocket.len() as f64));
         samples.iter().filter(|sample| sample.1 > 0.8 * tolerance).map(weighed).chain(in_pocket).collect()
     });
-    let sketch = Sketch::new(
-        piece,
-        own,
-        knob(if tolerance.is_some() { "N" } else { "NC" }, if tolerance.is_some() { 160.0 } else { 400.0 }) as usize,
-    );
-    let search = Search { sketch, hull, strays, piece_cost: knob("K", 0.05) * excess };
-
     let around = shape.oriented_bounds();
+    let sketch = Sketch::new(piece, own, &around, SKETCH_POINTS[usize::from(tolerance.is_none())]);
+    let search = Search { sketch, hull, strays, piece_cost: 0.05 * excess };
+
     let axes = around.axes.into_iter().chain([Vector::x(), Vector::y(), Vector::z()]).collect_vec();
     let axes = axes
         .iter()
@@ -71,21 +68,9 @@ pub fn choose(piece: &Piece, hull: &Mesh, [own, whole]: [&Solid; 2], tolerance: 
         .filter(|&(k, axis)| axes[..k].iter().all(|earlier| earlier.dot(axis).abs() < 0.995))
         .map(|(_, axis)| *axis)
         .collect_vec();
-    let (whole_cost, whole_volume) = search.cost(&Plane { normal: Vector::x(), offset: f64::MAX });
+    let whole_volume = search.cost(&Plane { normal: Vector::x(), offset: f64::MAX }).1;
     let halving = Plane::through(&around.center, around.axes[around.half_extents.imax()]);
-    let best_cut = || {
-        let (cost, plane) = search.best(search.candidates(piece, &axes, &region))?;
-        // No single cut shrinks the hull of a ring or a drilled plate. Cutting through the hole lets the next one.
-        let is_stuck = tolerance.is_some()
-            && whole_cost + search.piece_cost - cost
-                < knob("ST", 0.15) * (excess + search.strays.iter().map(|stray| stray.1).sum::<f64>());
-        let is_across = |plane: &Plane| plane.normal.dot(&around.axes[around.half_extents.imin()]).abs() < 0.7;
-        let through_hole = is_stuck.then(|| {
-            search.cheapest(axes.iter().map(|&axis| Plane::through(&stray, axis)).filter(is_across).collect())
-        });
-        Some(through_hole.flatten().map_or(plane, |(_, plane)| plane))
-    };
-    let plane = search.gap(&axes).or_else(best_cut).unwrap_or(halving);
+    let plane = search.gap(&axes).or_else(|| search.best(search.candidates(piece, &axes, &region))).unwrap_or(halving);
     Cut { plane, gain: whole_volume - search.cost(&plane).1, excess }
 }
 
@@ -185,10 +170,10 @@ impl Search<'_> {
     }
 
     /// The cheapest of `planes`, then slid and tilted in ever smaller steps while that helps.
-    fn best(&self, planes: Vec<Plane>) -> Option<(f64, Plane)> {
+    fn best(&self, planes: Vec<Plane>) -> Option<Plane> {
         let mut best = self.cheapest(planes)?;
         let mut step = 0.1;
-        for _ in 0..knob("I", 4.0) as usize {
+        for _ in 0..REFINEMENTS {
             let (plane, frame) = (best.1, frame_around(&best.1.normal));
             let (low, high) = self.span(&plane.normal);
             // Tilts turn about the middle of what lies near the plane.
@@ -204,6 +189,6 @@ impl Search<'_> {
                 _ => step *= 0.4,
             }
         }
-        Some(best)
+        Some(best.1)
     }
 }

@@ -12,11 +12,11 @@ use crate::geom::{Point, Vector};
 use crate::shape::union::Region;
 use crate::solid::{Solid, on_skin};
 
-/// About `count` points at `distance` from the solid, within `hull`.
+/// About `count` points at `distance` from the solid, within `hull`, each with the direction away from the solid.
 ///
 /// They start off the skin and are pushed clear of it, which gathers them on the creases and tips of the
 /// region: just where a hull touches it first.
-pub fn boundary_points(solid: &Solid, hull: &Region, distance: f64, count: usize) -> Vec<Point> {
+pub fn boundary_points(solid: &Solid, hull: &Region, distance: f64, count: usize) -> Vec<(Point, Vector)> {
     let mut starts = on_skin(solid.skin(), count, |face| normal(face).norm());
     starts.retain(|(_, normal)| normal.norm_squared() > 0.0);
     let off_skin = |&(point, normal): &(Point, Vector)| {
@@ -26,16 +26,16 @@ pub fn boundary_points(solid: &Solid, hull: &Region, distance: f64, count: usize
             .filter(|start| hull.holds(start) && !solid.contains(start))
             .filter_map(move |start| settle(solid, start, point, distance))
     };
-    starts.par_iter().flat_map_iter(off_skin).filter(|point| hull.holds(point) && !solid.contains(point)).collect()
+    starts.par_iter().flat_map_iter(off_skin).filter(|(point, _)| hull.holds(point) && !solid.contains(point)).collect()
 }
 
 /// Moves `point` until it is `distance` from the skin, if there is room nearby. `near` is a point of the skin.
-pub fn settle(solid: &Solid, mut point: Point, mut near: Point, distance: f64) -> Option<Point> {
+fn settle(solid: &Solid, mut point: Point, mut near: Point, distance: f64) -> Option<(Point, Vector)> {
     for _ in 0..10 {
         near = solid.closest(&point, near);
         let (away, gap) = ((point - near).try_normalize(0.0)?, (point - near).norm());
         if (gap / distance - 1.0).abs() < 0.02 {
-            return Some(point);
+            return Some((point, away));
         }
         point = near + away * distance * if gap < distance { 1.015 } else { 1.0 };
     }
@@ -56,8 +56,8 @@ pub struct Fence {
 
 impl Fence {
     /// Around nothing yet.
-    pub fn new(forbidden: &[Point]) -> Self {
-        let all = Rail { normal: Vector::z(), limit: f64::NEG_INFINITY, beyond: forbidden.into() };
+    pub fn new(forbidden: Vec<Point>) -> Self {
+        let all = Rail { normal: Vector::z(), limit: f64::NEG_INFINITY, beyond: forbidden };
         Self { inside: PointSet::default(), rails: vec![all] }
     }
 

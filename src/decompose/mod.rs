@@ -14,7 +14,6 @@ use rayon::prelude::*;
 
 pub use options::DecomposeOptions;
 
-use crate::cover::knob;
 use crate::fit::{Fit, Method, Stage, Subject, keep_primitives};
 use crate::geom::cloud::Cloud;
 use crate::geom::{Mesh, Point, triangle};
@@ -64,7 +63,7 @@ impl Rules<'_> {
         let outline =
             if exact.vertices().len() > 4 * most { wrap::with_few_vertices(exact, most, avoid) } else { exact.clone() };
         let mut avoid = avoid.to_vec();
-        let most_avoided = avoid.len() + 3;
+        let most_avoided = avoid.len() + 4;
         loop {
             let hull = wrap::with_few_vertices(&outline, self.most_vertices, &avoid);
             let verdict = protrusion_within(&Shape::Hull(Hull::from_mesh(&hull)), self.solid, self.tolerance);
@@ -204,8 +203,7 @@ fn find_hulls(subject: &Subject, rules: &Rules, cap: Option<usize>) -> Result<(V
 fn split<'a>(islands: Vec<&'a Solid>, rules: &Rules, cap: Option<usize>) -> Result<Vec<Chunk<'a>>> {
     let mut chunks: Vec<Chunk> =
         islands.into_par_iter().filter_map(|island| Chunk::new(Piece::whole(island), island, rules)).collect();
-    let most_pieces = cap
-        .map_or(limits::HULLS, |cap| (chunks.len() + (knob("OV", 3.0) * cap as f64) as usize + 4).min(limits::HULLS));
+    let most_pieces = cap.map_or(limits::HULLS, |cap| (chunks.len() + 3 * cap + 4).min(limits::HULLS));
     let mut done = Vec::new();
     loop {
         let (mut straying, within): (Vec<_>, Vec<_>) =
@@ -235,7 +233,7 @@ fn split<'a>(islands: Vec<&'a Solid>, rules: &Rules, cap: Option<usize>) -> Resu
             rules.control.check()
         })?;
         // A ring's first cut removes nothing, yet opens the way to the rest of its excess.
-        let promise = |chunk: &Chunk| chunk.cut.as_ref().map_or(0.0, |cut| cut.gain + knob("PE", 0.3) * cut.excess);
+        let promise = |chunk: &Chunk| chunk.cut.as_ref().map_or(0.0, |cut| cut.gain + 0.3 * cut.excess);
         straying.sort_by(|a, b| promise(b).total_cmp(&promise(a)));
         chunks = straying.split_off(if cap.is_some() { straying.len().div_ceil(5).min(room) } else { straying.len() });
         let halves = straying.into_par_iter().flat_map(|Chunk { island, piece, cut, .. }| {

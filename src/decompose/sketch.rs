@@ -5,6 +5,7 @@ use itertools::Itertools;
 
 use crate::geom::hull::convex_hull;
 use crate::geom::{Aabb, DisjointSets, Mesh, Point, Vector, triangle};
+use crate::shape::{Convex, Cuboid};
 use crate::solid::{Piece, Plane, Solid};
 
 /// Steps along an edge of the cell, in looking for the stretches inside the solid.
@@ -21,8 +22,8 @@ pub fn polygon_area(polygon: &[Point]) -> Vector {
 }
 
 impl Sketch {
-    /// Joins the piece's vertices in the cells of a grid, to leave about `count`.
-    pub fn new(piece: &Piece, solid: &Solid, count: usize) -> Self {
+    /// Joins the piece's vertices in the cells of a grid along the box `around` it, to leave about `count`.
+    pub fn new(piece: &Piece, solid: &Solid, around: &Cuboid, count: usize) -> Self {
         let bounds = Aabb::around(piece.points.iter().copied());
         let area: f64 = piece.polygons().map(|polygon| polygon_area(polygon).norm()).sum();
         let spacing = match piece.points.len() {
@@ -30,17 +31,20 @@ impl Sketch {
             _ if area > 0.0 => (1.3 * area / count as f64).sqrt().max(bounds.size() / count as f64),
             _ => 1.5 * bounds.size() / (count as f64).sqrt(),
         };
-        let (mut points, mut cells, middle) =
-            (Vec::<Point>::new(), HashMap::<[i32; 3], u32>::default(), bounds.center());
+        // A plate's two faces must not fall into one cell.
+        let (frame, spacing) = (around.frame(), around.half_extents.map(|half| spacing.min(half / 1.5).max(1e-9)));
+        let in_cells = |point: &Point| frame.undo(point).component_div(&spacing);
+        let outwardness = |point: &Point| frame.undo(point).component_div(&around.half_extents).norm_squared();
+        let (mut points, mut cells) = (Vec::<Point>::new(), HashMap::<[i32; 3], u32>::default());
         let mut index_of = |point: &Point| {
-            let cell = ((point - bounds.min) / spacing.max(1e-9)).map(|value| value as i32).into();
+            let cell = in_cells(point).map(|value| (value + 0.5).floor() as i32).into();
             let index = *cells.entry(cell).or_insert_with(|| {
                 points.push(*point);
                 points.len() as u32 - 1
             });
             // The outermost point stands for its cell, which keeps corners sharp.
             let kept = &mut points[index as usize];
-            if (point - middle).norm_squared() > (*kept - middle).norm_squared() {
+            if outwardness(point) > outwardness(kept) {
                 *kept = *point;
             }
             index

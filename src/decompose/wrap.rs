@@ -102,31 +102,30 @@ fn carve(hull: &Mesh, most: usize, avoid: &[Point]) -> (Mesh, bool) {
     let fits = |cell: &Cell<_>| {
         cell.corners.len() <= most || (cell.corners.len() < 2 * most && most <= 64 && corners_of(cell).len() <= most)
     };
-    let mut is_exact = true;
-    // Once half the vertices are spent, points to avoid that are still in come first.
-    let mut avoid = avoid.iter().filter(|point| around.distance(point).0 < 1e-3 * size).copied().collect_vec();
+    // The points to avoid come first, the closest first: its plane screens many of the others.
+    let near =
+        avoid.iter().filter(|point| around.distance(point).0 < 0.02 * size).map(|point| (worst_plane(point), point));
+    let near =
+        near.filter(|((height, _), _)| (0.0..0.03 * size).contains(height)).sorted_by(|a, b| a.0.0.total_cmp(&b.0.0));
     let mut cuts: Vec<Plane> = Vec::new();
+    for ((_, plane), point) in near {
+        if cuts.iter().all(|cut| cut.height(point) <= 0.0) && 3 * cell.corners.len() < 2 * most {
+            cuts.push(plane);
+            let [carved, _] = cell.split(&plane);
+            cell = if fits(&carved) { carved } else { cell };
+        }
+    }
+    let mut is_exact = true;
     for _ in 0..4 * most + 16 {
         cell.corners.iter_mut().for_each(|corner| _ = corner.note.get_or_insert_with(|| worst_plane(&corner.point)));
         let height = |note: &Option<(f64, Plane)>| note.map_or(0.0, |(height, _)| height);
         let corner =
             cell.corners.iter().position_max_by(|a, b| height(&a.note).total_cmp(&height(&b.note))).unwrap_or(0);
-        let mut urgent = None;
-        if 2 * cell.corners.len() >= most {
-            avoid.retain(|point| cuts.iter().all(|cut| cut.height(point) <= 0.0));
-            cuts.clear();
-            let outside = avoid.iter().map(worst_plane).filter(|&(height, _)| height > 0.0);
-            urgent = outside.min_by(|a, b| a.0.total_cmp(&b.0));
-            avoid.retain(|_| urgent.is_some());
-        }
-        let Some((_, plane)) = urgent.or(cell.corners[corner].note.filter(|&(height, _)| height > 1e-6 * size)) else {
-            break;
-        };
+        let Some((_, plane)) = cell.corners[corner].note.filter(|&(height, _)| height > 1e-6 * size) else { break };
         let [carved, _] = cell.split(&plane);
-        cuts.push(plane);
         if fits(&carved) {
             cell = carved;
-        } else if urgent.is_none() {
+        } else {
             // Another corner's cut may still remove as many corners as it makes.
             cell.corners[corner].note = Some((0.0, plane));
             is_exact = false;

@@ -77,7 +77,7 @@ pub struct Outcome {
     pub seconds: Vec<f64>,
 }
 
-/// Adam on a burn device.
+/// Adam on a burn device. The caller supplies the starts, so the options `starts` and `seed` have no effect here.
 #[derive(Clone, Debug)]
 pub struct Descent {
     device: Device,

@@ -50,6 +50,14 @@ impl ImageFormat {
             _ => Err(Error::option("chart", path.display(), "a name ending in .svg or .png")),
         }
     }
+
+    /// Refuses any name but a PNG's: shaded pictures have no other form.
+    pub fn require_png(path: &Path) -> Result<Self> {
+        Self::of(path)
+            .ok()
+            .filter(|&format| format == Self::Png)
+            .ok_or_else(|| Error::option("preview", path.display(), "a name ending in .png"))
+    }
 }
 
 pub type Area<B> = DrawingArea<B, Shift>;

@@ -109,7 +109,7 @@ impl Figure for Comparison {
         let by_seed = |step: usize| {
             results.curves.values().map(move |curves| median_sample(curves.iter().map(|curve| &curve[step])))
         };
-        let by_steps = index % 3 == 0;
+        let by_steps = index.is_multiple_of(3);
         let at = |step: usize| if by_steps { step as f64 } else { median(by_seed(step).map(|sample| sample.1)) };
         let gaps = |step: usize| by_seed(step).map(|sample| sample.0);
         let finals: Vec<_> =

@@ -77,15 +77,7 @@ fn search(shape: &Shape, solid: &Solid, enough: impl Fn(f64) -> f64, too_far: f6
     let mut open: BinaryHeap<_> =
         examine(around.center, around.half_extents, None, &mut farthest).into_iter().collect();
     let mut closed = 0.0f64;
-    for it in 0..MOST_BOXES {
-        if it == 200000 {
-            eprintln!(
-                "LONG {:?} {} {}",
-                open.peek().map(|t| (t.0, t.1.half, t.1.is_inside, t.1.clearance)),
-                farthest.0,
-                enough(farthest.0)
-            );
-        }
+    for _ in 0..MOST_BOXES {
         let Some(Keyed(_, block)) =
             open.peek().filter(|top| top.0 > enough(farthest.0) && farthest.0 < too_far).copied()
         else {

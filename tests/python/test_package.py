@@ -1,0 +1,119 @@
+"""The Python package, as installed."""
+
+import json
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import trimesh
+
+import snugfit
+
+ROOT = Path(__file__).parents[2]
+MUG = ROOT / "examples/models/mug.obj"
+POINTS = np.random.default_rng(0).integers(-64, 64, (200, 3)) / [8, 16, 32]
+
+
+def first_fit(report):
+    return report.to_dict()["parts"][0]["fits"][0]
+
+
+def test_the_package_and_its_command_give_the_same_shapes():
+    command = [sys.executable, "-m", "snugfit", "fit", MUG, "--shape", "capsule", "--gap", "0.1%", "--json"]
+    printed = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    report = snugfit.fit(MUG, "capsule", gap="0.1%")
+    assert first_fit(report)["shapes"] == printed["parts"][0]["fits"][0]["shapes"]
+    assert report.to_dict()["settings"] == printed["settings"]
+
+
+@pytest.mark.parametrize(
+    "points",
+    [
+        POINTS.astype(np.float16),
+        POINTS.astype(">f4"),
+        POINTS.astype(np.longdouble),
+        np.asfortranarray(POINTS),
+        np.repeat(POINTS, 2, axis=1)[:, ::2],
+        POINTS.tolist(),
+        trimesh.PointCloud(POINTS),
+    ],
+)
+def test_any_float_type_and_layout_gives_the_same_box(points):
+    assert first_fit(snugfit.fit(points, "box"))["shapes"] == first_fit(snugfit.fit(POINTS, "box"))["shapes"]
+
+
+def test_a_list_runs_as_one_batch_of_any_sources():
+    box = trimesh.creation.box([1, 2, 3])
+    reports = snugfit.fit([box, (box.vertices, box.faces), box.vertices, trimesh.Scene(box), MUG], shape="box")
+    assert [first_fit(report)["volume"] for report in reports[:4]] == pytest.approx([6] * 4)
+    assert reports[4].to_dict()["source"] == str(MUG)
+    assert len(snugfit.fit(ROOT / "examples/models/arm", "sphere")) > 1
+
+
+def test_mistakes_raise_fitting_exceptions(tmp_path):
+    (tmp_path / "bad.obj").write_text("v 0 nan 0\n")
+    for exception, words, call in [
+        (FileNotFoundError, "none.obj", lambda: snugfit.fit(tmp_path / "none.obj")),
+        (snugfit.ReadError, "line 1.*NaN", lambda: snugfit.fit(tmp_path / "bad.obj")),
+        (ValueError, "NaN", lambda: snugfit.fit(POINTS * np.nan)),
+        (ValueError, r"\(n, 3\)", lambda: snugfit.fit(POINTS.T)),
+        (ValueError, "index", lambda: snugfit.fit((POINTS, [[0, 1, 999]]))),
+        (ValueError, "count", lambda: snugfit.fit(POINTS, count=0)),
+        (ValueError, "steps", lambda: snugfit.fit(POINTS, steps="many")),
+        (TypeError, "colour", lambda: snugfit.fit(POINTS, colour=1)),
+        (snugfit.BackendError, "wgpu", lambda: snugfit.fit(POINTS, backend="wgpu")),
+        (OSError, "input", lambda: snugfit.fit(MUG).save(MUG)),
+    ]:
+        with pytest.raises(exception, match=words):
+            call()
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_reports_pickle_save_and_show(tmp_path):
+    report = snugfit.compare(MUG, seeds=2, trace=True)
+    assert pickle.loads(pickle.dumps(report)).to_dict() == report.to_dict()
+    assert set(pd.DataFrame(report.records()).method) == {"pca", "pca-hull", "adam-alone", "adam", "welzl"}
+    assert set(pd.DataFrame(report.trace_records()).seed) == {0, 1}
+    for extension in "json csv obj stl xml urdf glb usda tscn unity.json yml".split():
+        report.save(tmp_path / f"mug.{extension}")
+        assert (tmp_path / f"mug.{extension}").stat().st_size > 0
+    assert snugfit.Report.load(tmp_path / "mug.json").to_dict() == report.to_dict()
+    assert report.plot(tmp_path / "run.svg").startswith(b"<svg")
+    assert "data:image/png" in snugfit.fit(POINTS, "box")._repr_html_()
+
+
+def test_hulls_and_grids_answer_arrays_like_the_box_they_came_from(tmp_path):
+    box = trimesh.creation.box([2, 2, 2])
+    field = snugfit.sdf(box, resolution=40, gradient=True)
+    field.save(tmp_path / "box.npz")
+    assert np.array_equal(np.load(tmp_path / "box.npz")["distance"], field.grids["mesh"].distance)
+    for target in [snugfit.decompose(box), field, pickle.loads(pickle.dumps(field))]:
+        assert target.distance([[0, 0, 0.5], [3, 0, 0]]) == pytest.approx([-0.5, 2], abs=1e-3)
+        assert target.contacts([[-3, 0, 2]], radius=0.25, ends=[[3, 0, 2]]).distance == pytest.approx([0.75], abs=1e-2)
+        assert target.cast([[0, 0, 5], [9, 0, 5]], [0, 0, -2]).t == pytest.approx([2, np.inf], abs=1e-3)
+        lifted = target.posed({"mesh": trimesh.transformations.translation_matrix([0, 0, 1])})
+        assert lifted.query({"type": "sphere", "center": [0, 0, 4], "radius": 0})["distance"] == pytest.approx(2, abs=1e-3)
+    assert field.push_out([[0, 0, 0.8]], radius=0.05)[0] == pytest.approx([0, 0, 1.05], abs=1e-3)
+
+
+def test_ctrl_c_stops_a_long_fit_while_other_threads_run():
+    timer = threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT])
+    with pytest.raises(KeyboardInterrupt):
+        timer.start()
+        snugfit.fit(POINTS, steps=100_000, starts=4096)
+
+
+def test_the_dask_example_resumes(tmp_path):
+    command = [sys.executable, ROOT / "examples/dask_folder.py", ROOT / "examples/models", tmp_path]
+    subprocess.run(command, check=True, capture_output=True)
+    count = len(list(tmp_path.rglob("*.json")))
+    (tmp_path / "mug.obj.json").unlink()
+    assert f"{count - 1} of {count} already done" in subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    assert first_fit(snugfit.Report.load(tmp_path / "mug.obj.json"))["encloses"]
