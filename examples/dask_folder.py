@@ -10,9 +10,8 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from dask.distributed import Client, LocalCluster, as_completed
-
 import snugfit
+from dask.distributed import Client, LocalCluster, as_completed
 
 EXTENSIONS = {".obj", ".stl", ".ply", ".glb", ".gltf", ".dae", ".urdf", ".xyz", ".csv", ".npy"}
 

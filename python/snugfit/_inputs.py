@@ -67,4 +67,6 @@ def to_inputs(source: Any) -> tuple[list[_native.Input], bool]:
 
 def encode(value: Any) -> str:
     """JSON, also of NumPy values and paths."""
-    return json.dumps(value, allow_nan=False, default=lambda item: item.tolist() if hasattr(item, "tolist") else os.fspath(item))
+    return json.dumps(
+        value, allow_nan=False, default=lambda item: item.tolist() if hasattr(item, "tolist") else os.fspath(item)
+    )

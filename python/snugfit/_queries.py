@@ -35,7 +35,9 @@ class Queries:
     def __init__(self, target: _native.Target) -> None:
         self._target = target
 
-    def _answer(self, first: Floats, second: Floats, radius: ArrayLike, are_rays: bool) -> tuple[Floats, Floats, Floats]:
+    def _answer(
+        self, first: Floats, second: Floats, radius: ArrayLike, are_rays: bool
+    ) -> tuple[Floats, Floats, Floats]:
         probes = np.empty((np.broadcast_shapes(first.shape, second.shape)[0], 7))
         probes[:, :3], probes[:, 3:6], probes[:, 6] = first, second, radius
         rows = self._target.answer_all(probes.ravel(), are_rays).reshape(-1, 7)

@@ -6,7 +6,6 @@ import subprocess
 from pathlib import Path
 
 import pytest
-
 from consumer_models import MODELS, as_hull
 
 ROOT = Path(__file__).resolve().parents[2]

@@ -12,10 +12,9 @@ import pytest
 import trimesh
 import yaml
 import yourdfpy
+from consumer_models import Collider, assert_snug, bar, robot
 from pxr import Usd, UsdGeom, UsdPhysics
 from trimesh.transformations import euler_matrix, quaternion_matrix, translation_matrix
-
-from consumer_models import Collider, assert_snug, bar, robot
 
 HERE = Path(__file__).parent
 

@@ -12,9 +12,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-import trimesh
-
 import snugfit
+import trimesh
 
 ROOT = Path(__file__).parents[2]
 MUG = ROOT / "examples/models/mug.obj"
@@ -81,7 +80,7 @@ def test_reports_pickle_save_and_show(tmp_path):
     assert pickle.loads(pickle.dumps(report)).to_dict() == report.to_dict()
     assert set(pd.DataFrame(report.records()).method) == {"pca", "pca-hull", "adam-alone", "adam", "welzl"}
     assert set(pd.DataFrame(report.trace_records()).seed) == {0, 1}
-    for extension in "json csv obj stl xml urdf glb usda tscn unity.json yml".split():
+    for extension in ["json", "csv", "obj", "stl", "xml", "urdf", "glb", "usda", "tscn", "unity.json", "yml"]:
         report.save(tmp_path / f"mug.{extension}")
         assert (tmp_path / f"mug.{extension}").stat().st_size > 0
     assert snugfit.Report.load(tmp_path / "mug.json").to_dict() == report.to_dict()
@@ -99,7 +98,9 @@ def test_hulls_and_grids_answer_arrays_like_the_box_they_came_from(tmp_path):
         assert target.contacts([[-3, 0, 2]], radius=0.25, ends=[[3, 0, 2]]).distance == pytest.approx([0.75], abs=1e-2)
         assert target.cast([[0, 0, 5], [9, 0, 5]], [0, 0, -2]).t == pytest.approx([2, np.inf], abs=1e-3)
         lifted = target.posed({"mesh": trimesh.transformations.translation_matrix([0, 0, 1])})
-        assert lifted.query({"type": "sphere", "center": [0, 0, 4], "radius": 0})["distance"] == pytest.approx(2, abs=1e-3)
+        assert lifted.query({"type": "sphere", "center": [0, 0, 4], "radius": 0})["distance"] == pytest.approx(
+            2, abs=1e-3
+        )
     assert field.push_out([[0, 0, 0.8]], radius=0.05)[0] == pytest.approx([0, 0, 1.05], abs=1e-3)
 
 
@@ -115,5 +116,8 @@ def test_the_dask_example_resumes(tmp_path):
     subprocess.run(command, check=True, capture_output=True)
     count = len(list(tmp_path.rglob("*.json")))
     (tmp_path / "mug.obj.json").unlink()
-    assert f"{count - 1} of {count} already done" in subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    assert (
+        f"{count - 1} of {count} already done"
+        in subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    )
     assert first_fit(snugfit.Report.load(tmp_path / "mug.obj.json"))["encloses"]
