@@ -3,6 +3,8 @@
 //! The solid is cut into convex cells until each piece lies in one shape, which proves the cover. Where a
 //! point turns up that no shape holds, the nearest shape grows. Shapes only grow, so what is proven stays so.
 
+use itertools::Itertools;
+
 use super::gauge::{Gauge, gauges, nearest};
 use crate::geom::{Aabb, Point, Vector};
 use crate::shape::Shape;
@@ -110,6 +112,11 @@ impl Prover<'_> {
             self.is_used[holder] = true;
             return None;
         }
-        Some(Plane::halving(&bounds))
+        // Flat faces may overlap by next to nothing over a whole seam. Halving would follow that seam down
+        // to the size of the slack; one cut just inside the face settles it.
+        let divides = |face: &Plane| points().any(|point| face.height(point) > 0.0) && points().any(|point| face.height(point) < -1e-8);
+        let near_faces = candidates.iter().filter(|_| candidates.len() <= 4).sorted_by_key(|&&other| other != shape).flat_map(|&other| self.gauges[other].faces());
+        let face = near_faces.into_iter().find(divides).map(|face| Plane { offset: face.offset - 1e-9, ..face });
+        Some(face.unwrap_or_else(|| Plane::halving(&bounds)))
     }
 }

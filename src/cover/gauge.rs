@@ -6,6 +6,7 @@ use crate::geom::scan::{Along, Block, FromSegment, LANES, Measure};
 use crate::geom::simd::vectorized;
 use crate::geom::{Point, Vector};
 use crate::shape::{Capsule, Shape};
+use crate::solid::Plane;
 
 /// The largest of a round term and of up to three slabs. It has the sign of the true distance, equals it
 /// except off a box's or a cylinder's edges, and changes no faster than a point moves.
@@ -44,6 +45,12 @@ impl Gauge {
         self.slabs[..self.slab_count]
             .iter()
             .fold(round, |most, (axis, middle, half)| most.max((axis.dot(point) - middle).abs() - half))
+    }
+
+    /// The planes of its flat faces, facing outward.
+    pub fn faces(&self) -> impl Iterator<Item = Plane> {
+        let sides = |&(axis, middle, half): &(Vector, f64, f64)| [1.0, -1.0].map(|sign| Plane { normal: axis * sign, offset: middle * sign + half });
+        self.slabs[..self.slab_count].iter().flat_map(sides)
     }
 
     #[inline(always)]
