@@ -10,8 +10,8 @@ use crate::shape::{Capsule, Convex, Cuboid};
 const TOUCHING: f64 = 1e-9;
 
 #[inline]
+#[expect(clippy::manual_clamp, reason = "`clamp` would keep the NaN of 0 / 0")]
 fn clamped_quotient(numerator: f64, denominator: f64) -> f64 {
-    // The order of `max` and `min` turns 0 / 0 into zero.
     (numerator / denominator).max(0.0).min(1.0)
 }
 

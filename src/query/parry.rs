@@ -6,8 +6,13 @@ use parry3d_f64::query::details::contact_support_map_support_map;
 use parry3d_f64::shape::{SharedShape, SupportMap, TriMesh};
 
 use super::Contact;
-use crate::geom::{Point, Pose, Vector, unit_or};
-use crate::shape::{Convex, Shape, Sphere};
+use crate::geom::{Point, Pose, Vector};
+use crate::shape::{Convex, Shape};
+
+/// Shapes that just touch, or that line up exactly, can get a wrong normal from GJK and EPA. The probe is then moved
+/// by these shares of their size, in turn, until normal and points bear out the distance to within [`AGREEMENT`].
+const NUDGES: [[f64; 3]; 4] = [[0.0; 3], [3e-6, 5e-6, 7e-6], [-7e-6, 3e-6, -5e-6], [5e-5, -7e-5, -3e-5]];
+const AGREEMENT: f64 = 1e-4;
 
 fn theirs(vector: &Vector) -> math::Vector {
     math::Vector::from_array((*vector).into())
@@ -85,26 +90,32 @@ pub fn contact(shape: &Shape, probe: &Shape) -> Contact {
     let (shape_bounds, probe_bounds) = (shape.bounds(), probe.bounds());
     let size = shape_bounds.size().max(probe_bounds.size()).max(1e-100);
     let (center, probe_center) = (shape_bounds.center(), probe_bounds.center());
-    let offset = math::Pose::from_translation(theirs(&((probe_center - center) / size)));
     let (first, second) =
         (Scaled { shape: &**shape, center, size }, Scaled { shape: &**probe, center: probe_center, size });
-    let found = contact_support_map_support_map(&offset, &first, &second, f64::MAX)
-        .filter(|found| found.normal1.is_normalized());
-    let Contact { distance, point, normal } = match found {
-        Some(found) => Contact {
-            distance: found.dist * size,
-            point: center + ours(found.point1) * size,
-            normal: ours(found.normal1),
-        },
-        // EPA gives up on shapes with no volume between them. A move along any axis still parts them.
-        None => {
-            let normal = unit_or(
-                super::sphere_contact(&**shape, &Sphere { center: probe_center, radius: 0.0 }).normal,
-                Vector::z(),
-            );
-            let point = shape.support(&normal);
-            Contact { distance: (probe.support(&-normal) - point).dot(&normal), point, normal }
-        }
+    let attempt = |nudge: [f64; 3]| {
+        let offset = math::Pose::from_translation(theirs(&((probe_center - center) / size + Vector::from(nudge))));
+        let found = contact_support_map_support_map(&offset, &first, &second, f64::MAX)?;
+        let (point, normal) = (center + ours(found.point1) * size, ours(found.normal1));
+        found.normal1.is_normalized().then_some(Contact { distance: found.dist * size, point, normal })
     };
+    // A move along any direction parts the shapes, and the right direction needs the shortest.
+    let along = |normal: Vector| {
+        let point = shape.support(&normal);
+        Contact { distance: (probe.support(&-normal) - point).dot(&normal), point, normal }
+    };
+    let mut best: Option<Contact> = None;
+    for (index, nudge) in NUDGES.into_iter().enumerate() {
+        let Some(found) = attempt(nudge) else { continue };
+        let distance = along(found.normal).distance;
+        let slack = AGREEMENT * size;
+        let is_on_both = || shape.distance(&found.point).0.max(probe.distance(&found.flipped().point).0) <= slack;
+        if (found.distance - distance).abs() <= slack && (distance > slack || is_on_both()) {
+            best = Some(if index == 0 { found } else { Contact { distance, ..found } });
+            break;
+        }
+        best = best.filter(|best| best.distance >= distance).or(Some(Contact { distance, ..found }));
+    }
+    // EPA gives up on shapes with no volume between them.
+    let Contact { distance, point, normal } = best.unwrap_or_else(|| along(shape.distance(&probe_center).1));
     Contact { distance: distance - shape_radius - probe_radius, point: point + normal * shape_radius, normal }
 }

@@ -39,7 +39,8 @@ impl Span {
     #[inline]
     fn round(offset: Vector, direction: Vector, radius: f64) -> Option<Self> {
         let speed_squared = direction.norm_squared();
-        if speed_squared == 0.0 {
+        // The reciprocal of anything smaller overflows.
+        if speed_squared < f64::MIN_POSITIVE {
             return (offset.norm_squared() <= radius * radius).then_some(Self::ALL);
         }
         let inverse = speed_squared.recip();
