@@ -177,7 +177,9 @@ fn trace(grid: &Grid, ray: &Ray, limit: f64) -> Option<Hit> {
     // Counted from where the ray enters, so that a distant origin cannot swallow the steps.
     let inside = Ray { origin: ray.at(enter), direction: ray.direction / speed };
     let (mut travelled, mut before): (f64, Option<(f64, f64)>) = (0.0, None);
-    while bounds.distance_squared(&inside.at(travelled)) <= (grid.spacing * 1e-3).powi(2) {
+    // A NaN lies in every box, so the distance is bounded too.
+    let (longest, slack) = (bounds.extents().norm(), grid.spacing * 1e-3);
+    while travelled <= longest && bounds.distance_squared(&inside.at(travelled)) <= slack * slack {
         let Sample { distance, gradient } = grid.sample(&inside.at(travelled));
         if distance <= 0.0 {
             let travelled = before.map_or(travelled, |(at, above)| at + (travelled - at) * above / (above - distance));

@@ -1,6 +1,6 @@
 //! Grids as NumPy's NPZ, both ways.
 
-use std::io::{Cursor, Read, Write};
+use std::io::{BufReader, Cursor, Read, Write};
 use std::path::Path;
 
 use npyz::WriterBuilder;
@@ -10,6 +10,9 @@ use super::{Field, Grid};
 use crate::geom::{Point, Pose};
 use crate::named::UniqueNames;
 use crate::{Error, Result, limits};
+
+/// Bytes of a part's name that are kept: a zip entry's name has a 16-bit length.
+const LONGEST_NAME: usize = 4096;
 
 type Failure = Box<dyn std::error::Error>;
 
@@ -29,6 +32,18 @@ fn add<T: npyz::AutoSerialize + bytemuck::Pod>(
     Ok(archive.write_all(bytemuck::cast_slice(values))?)
 }
 
+/// The bytes of an array's header. npyz would overflow its stack on deep brackets, and its count on a huge shape.
+fn plain_header(reader: &mut impl Read) -> Result<Vec<u8>, Failure> {
+    let mut header = vec![0; 10];
+    reader.read_exact(&mut header)?;
+    reader.take(u16::from_le_bytes([header[8], header[9]]).into()).read_to_end(&mut header)?;
+    let text = String::from_utf8_lossy(&header[10..]);
+    let numbers = text.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse::<f64>().ok());
+    let is_small = numbers.map(|number| number.max(1.0)).product::<f64>() < 1e18;
+    let is_plain = header[6] == 1 && is_small && text.matches(['(', '[', '{']).count() == 2;
+    if is_plain { Ok(header) } else { Err("its header is not that of a plain array of a likely size".into()) }
+}
+
 /// An array's shape and values, if the archive has it.
 fn array<T: npyz::Deserialize>(
     archive: &mut ZipArchive<Cursor<&[u8]>>,
@@ -36,9 +51,8 @@ fn array<T: npyz::Deserialize>(
 ) -> Result<Option<(Vec<usize>, Vec<T>)>, Failure> {
     let Some(index) = archive.index_for_name(&format!("{name}.npy")) else { return Ok(None) };
     let read = |archive: &mut ZipArchive<_>| -> Result<_, Failure> {
-        let file = npyz::NpyFile::new(std::io::BufReader::new(
-            archive.by_index(index)?.take(limits::GRID_BYTES as u64 + (1 << 16)),
-        ))?;
+        let mut reader = BufReader::new(archive.by_index(index)?.take(limits::GRID_BYTES as u64 + (1 << 16)));
+        let file = npyz::NpyFile::new(Cursor::new(plain_header(&mut reader)?).chain(&mut reader))?;
         if file.order() != npyz::Order::C {
             return Err("it is in Fortran order".into());
         }
@@ -46,6 +60,8 @@ fn array<T: npyz::Deserialize>(
         let mut values = Vec::new();
         // Not `collect`, which would trust the header with an allocation.
         file.data()?.try_for_each(|value| value.map(|value| values.push(value)))?;
+        // The checksum is only compared at the end of the entry.
+        std::io::copy(&mut reader, &mut std::io::sink())?;
         Ok(Some((shape, values)))
     };
     read(archive).map_err(|error| format!("`{name}`: {error}").into())
@@ -97,7 +113,8 @@ impl Field {
         let write = move || -> Result<_, Failure> {
             for (name, pose, grid) in self.parts() {
                 // A name must not become a path when the archive is unpacked.
-                let folder = name.replace(char::is_control, "_").replace(['/', '\\', ':'], "_");
+                let folder = &name[..name.floor_char_boundary(LONGEST_NAME)];
+                let folder = folder.replace(char::is_control, "_").replace(['/', '\\', ':'], "_");
                 let folder = if folder.chars().all(|c| c == '.') { format!("_{folder}") } else { folder };
                 let prefix = if self.parts().len() == 1 { String::new() } else { names.claim(&folder) + "/" };
                 add(&mut archive, &format!("{prefix}distance"), &grid.dimensions, &grid.distances)?;
@@ -134,8 +151,10 @@ impl Field {
                 return Err(format!("it holds more than {} GiB", limits::GRID_BYTES >> 30).into());
             }
             let names = (0..archive.len()).filter_map(|index| Some(archive.name_for_index(index)?.ok()?.to_string()));
-            let prefixes: Vec<String> =
-                names.filter_map(|file| Some(file.strip_suffix("distance.npy")?.to_owned())).collect();
+            let prefixes: Vec<String> = names
+                .filter_map(|file| Some(file.strip_suffix("distance.npy")?.to_owned()))
+                .filter(|prefix| prefix.is_empty() || prefix.ends_with('/'))
+                .collect();
             let part = |prefix: &String| {
                 read_part(&mut archive, prefix)
                     .map(|(pose, grid)| (prefix.strip_suffix('/').unwrap_or(name).into(), pose, grid))
