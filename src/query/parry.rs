@@ -6,7 +6,7 @@ use parry3d_f64::query::details::contact_support_map_support_map;
 use parry3d_f64::shape::{SharedShape, SupportMap, TriMesh};
 
 use super::Contact;
-use crate::geom::{Point, Pose, Vector};
+use crate::geom::{Point, Pose, Vector, unit_or};
 use crate::shape::{Convex, Shape};
 
 /// Shapes that just touch, or that line up exactly, can get a wrong normal from GJK and EPA. The probe is then moved
@@ -103,19 +103,32 @@ pub fn contact(shape: &Shape, probe: &Shape) -> Contact {
         let point = shape.support(&normal);
         Contact { distance: (probe.support(&-normal) - point).dot(&normal), point, normal }
     };
-    let mut best: Option<Contact> = None;
-    for (index, nudge) in NUDGES.into_iter().enumerate() {
-        let Some(found) = attempt(nudge) else { continue };
-        let distance = along(found.normal).distance;
-        let slack = AGREEMENT * size;
-        let is_on_both = || shape.distance(&found.point).0.max(probe.distance(&found.flipped().point).0) <= slack;
-        if (found.distance - distance).abs() <= slack && (distance > slack || is_on_both()) {
-            best = Some(if index == 0 { found } else { Contact { distance, ..found } });
-            break;
-        }
-        best = best.filter(|best| best.distance >= distance).or(Some(Contact { distance, ..found }));
-    }
-    // EPA gives up on shapes with no volume between them.
-    let Contact { distance, point, normal } = best.unwrap_or_else(|| along(shape.distance(&probe_center).1));
+    let stray = |found: &Contact| shape.distance(&found.point).0.max(probe.distance(&found.flipped().point).0);
+    let (slack, mut best) = (AGREEMENT * size, None::<Contact>);
+    let mut answers = NUDGES.into_iter().filter_map(|nudge| {
+        let found = attempt(nudge)?;
+        let measured = Contact { distance: along(found.normal).distance, ..found };
+        best = best.filter(|best| best.distance >= measured.distance).or(Some(measured));
+        let agrees = (found.distance - measured.distance).abs() <= slack;
+        (agrees && (found.distance > slack || stray(&found) <= slack)).then_some(if nudge == NUDGES[0] {
+            found
+        } else {
+            measured
+        })
+    });
+    // Nothing shows that a way out is the shortest, and EPA can stop at a longer one, so a depth is asked twice.
+    let confirmed = answers.next().map(|found| {
+        let again = (found.distance < -slack).then(|| answers.next()).flatten();
+        again.filter(|again| again.distance > found.distance + slack).unwrap_or(found)
+    });
+    let Contact { distance, point, normal } = confirmed.unwrap_or_else(|| {
+        // EPA gives up on shapes with no volume between them, and misplaces the point where many ways out tie.
+        let best = best.unwrap_or_else(|| along(shape.distance(&probe_center).1));
+        let lean = unit_or(probe_center - center, Vector::zeros()) * 1e-2;
+        let on_probe = probe.support(&(-best.normal - lean)) - best.normal * best.distance;
+        let choices =
+            [best.point, shape.support(&(best.normal + lean)), on_probe].map(|point| Contact { point, ..best });
+        choices.into_iter().min_by(|a, b| stray(a).total_cmp(&stray(b))).unwrap_or(best)
+    });
     Contact { distance: distance - shape_radius - probe_radius, point: point + normal * shape_radius, normal }
 }

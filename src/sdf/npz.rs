@@ -15,6 +15,8 @@ use crate::{Error, Result, limits};
 const LONGEST_NAME: usize = 4096;
 
 type Failure = Box<dyn std::error::Error>;
+/// A shape, and the values.
+type Array<T> = (Vec<usize>, Vec<T>);
 
 fn add<T: npyz::AutoSerialize + bytemuck::Pod>(
     archive: &mut ZipWriter<Cursor<Vec<u8>>>,
@@ -44,11 +46,11 @@ fn plain_header(reader: &mut impl Read) -> Result<Vec<u8>, Failure> {
     if is_plain { Ok(header) } else { Err("its header is not that of a plain array of a likely size".into()) }
 }
 
-/// An array's shape and values, if the archive has it.
+/// The array called `name`, if the archive has it.
 fn array<T: npyz::Deserialize>(
     archive: &mut ZipArchive<Cursor<&[u8]>>,
     name: &str,
-) -> Result<Option<(Vec<usize>, Vec<T>)>, Failure> {
+) -> Result<Option<Array<T>>, Failure> {
     let Some(index) = archive.index_for_name(&format!("{name}.npy")) else { return Ok(None) };
     let read = |archive: &mut ZipArchive<_>| -> Result<_, Failure> {
         let mut reader = BufReader::new(archive.by_index(index)?.take(limits::GRID_BYTES as u64 + (1 << 16)));
