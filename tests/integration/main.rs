@@ -4,14 +4,19 @@
 mod cli;
 mod models;
 mod oracle;
+mod solids;
 
 mod backends;
 mod batch;
 mod collada;
+mod cover;
+mod decompose;
 mod export;
 mod fit;
 mod gltf;
 mod names;
+mod query;
 mod read;
 mod rigs;
 mod robots;
+mod sdf;

@@ -214,3 +214,10 @@ fn objects_and_islands() {
     let bones = ReadOptions { split: Some(Split::Bones), ..ReadOptions::default() };
     assert!(snugfit::load(folder.path("set.obj"), &bones).unwrap_err().to_string().contains("no skin"));
 }
+
+#[test]
+fn a_nested_npy_header_is_refused() {
+    let header = format!("{{'shape': {}{}}}\n", "[".repeat(30_000), "]".repeat(30_000));
+    let file = [b"\x93NUMPY\x01\x00", &(header.len() as u16).to_le_bytes()[..], header.as_bytes()].concat();
+    assert_refused("deep.npy", file, &["header"]);
+}
