@@ -11,9 +11,12 @@ mod glb;
 #[path = "../../examples/make_models/surface.rs"]
 mod surface;
 
+mod covers;
 mod data;
+mod fields;
 mod fits;
 mod outputs;
+mod queries;
 mod readers;
 mod scenes;
 
@@ -28,6 +31,7 @@ criterion_group! {
         .sample_size(10)
         .warm_up_time(Duration::from_millis(300))
         .measurement_time(Duration::from_secs(1));
-    targets = readers::read, fits::fit, fits::compare, scenes::batch, scenes::articulated, outputs::write, outputs::plot
+    targets = readers::read, fits::fit, fits::compare, scenes::batch, scenes::articulated, outputs::write, outputs::plot,
+        covers::cover, covers::decompose, fields::sdf, queries::query
 }
 criterion_main!(library);
