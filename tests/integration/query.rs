@@ -166,7 +166,10 @@ fn parry_agrees_on_our_converted_shapes() {
         let (shape, probe) = (random_shape(kind, &mut rng), random_shape(Kind::Capsule, &mut rng));
         let ((pose, converted), (probe_pose, converted_probe)) = (to_parry(&shape).unwrap(), to_parry(&probe).unwrap());
         let found = parry::contact(&pose, &*converted, &probe_pose, &*converted_probe, 100.0).unwrap().unwrap();
-        assert!((found.dist - contact(&shape, &probe).distance).abs() < 2e-3, "{probe:?} against {shape:?}");
+        // parry's EPA only approximates round surfaces that overlap deeply.
+        let ours = contact(&shape, &probe).distance;
+        let slack = 2e-3 + 0.02 * (-ours).max(0.0);
+        assert!((found.dist - ours).abs() < slack, "{} and {ours} for {probe:?} against {shape:?}", found.dist);
 
         let origin = 3.0 * random_point(&mut rng);
         let direction = shape.bounds().center() - origin;
