@@ -7,7 +7,12 @@ use parry3d_f64::shape::{SharedShape, SupportMap, TriMesh};
 
 use super::Contact;
 use crate::geom::{Point, Pose, Vector, unit_or};
-use crate::shape::{Convex, Shape, Sphere};
+use crate::shape::{Convex, Shape};
+
+/// Shapes that just touch, or that line up exactly, can get a wrong normal from GJK and EPA. The probe is then moved
+/// by these shares of their size, in turn, until normal and points bear out the distance to within [`AGREEMENT`].
+const NUDGES: [[f64; 3]; 4] = [[0.0; 3], [3e-6, 5e-6, 7e-6], [-7e-6, 3e-6, -5e-6], [5e-5, -7e-5, -3e-5]];
+const AGREEMENT: f64 = 1e-4;
 
 fn theirs(vector: &Vector) -> math::Vector {
     math::Vector::from_array((*vector).into())
@@ -85,26 +90,45 @@ pub fn contact(shape: &Shape, probe: &Shape) -> Contact {
     let (shape_bounds, probe_bounds) = (shape.bounds(), probe.bounds());
     let size = shape_bounds.size().max(probe_bounds.size()).max(1e-100);
     let (center, probe_center) = (shape_bounds.center(), probe_bounds.center());
-    let offset = math::Pose::from_translation(theirs(&((probe_center - center) / size)));
     let (first, second) =
         (Scaled { shape: &**shape, center, size }, Scaled { shape: &**probe, center: probe_center, size });
-    let found = contact_support_map_support_map(&offset, &first, &second, f64::MAX)
-        .filter(|found| found.normal1.is_normalized());
-    let Contact { distance, point, normal } = match found {
-        Some(found) => Contact {
-            distance: found.dist * size,
-            point: center + ours(found.point1) * size,
-            normal: ours(found.normal1),
-        },
-        // EPA gives up on shapes with no volume between them. A move along any axis still parts them.
-        None => {
-            let normal = unit_or(
-                super::sphere_contact(&**shape, &Sphere { center: probe_center, radius: 0.0 }).normal,
-                Vector::z(),
-            );
-            let point = shape.support(&normal);
-            Contact { distance: (probe.support(&-normal) - point).dot(&normal), point, normal }
-        }
+    let attempt = |nudge: [f64; 3]| {
+        let offset = math::Pose::from_translation(theirs(&((probe_center - center) / size + Vector::from(nudge))));
+        let found = contact_support_map_support_map(&offset, &first, &second, f64::MAX)?;
+        let (point, normal) = (center + ours(found.point1) * size, ours(found.normal1));
+        found.normal1.is_normalized().then_some(Contact { distance: found.dist * size, point, normal })
     };
+    // A move along any direction parts the shapes, and the right direction needs the shortest.
+    let along = |normal: Vector| {
+        let point = shape.support(&normal);
+        Contact { distance: (probe.support(&-normal) - point).dot(&normal), point, normal }
+    };
+    let stray = |found: &Contact| shape.distance(&found.point).0.max(probe.distance(&found.flipped().point).0);
+    let (slack, mut best) = (AGREEMENT * size, None::<Contact>);
+    let mut answers = NUDGES.into_iter().filter_map(|nudge| {
+        let found = attempt(nudge)?;
+        let measured = Contact { distance: along(found.normal).distance, ..found };
+        best = best.filter(|best| best.distance >= measured.distance).or(Some(measured));
+        let agrees = (found.distance - measured.distance).abs() <= slack;
+        (agrees && (found.distance > slack || stray(&found) <= slack)).then_some(if nudge == NUDGES[0] {
+            found
+        } else {
+            measured
+        })
+    });
+    // Nothing shows that a way out is the shortest, and EPA can stop at a longer one, so a depth is asked twice.
+    let confirmed = answers.next().map(|found| {
+        let again = (found.distance < -slack).then(|| answers.next()).flatten();
+        again.filter(|again| again.distance > found.distance + slack).unwrap_or(found)
+    });
+    let Contact { distance, point, normal } = confirmed.unwrap_or_else(|| {
+        // EPA gives up on shapes with no volume between them, and misplaces the point where many ways out tie.
+        let best = best.unwrap_or_else(|| along(shape.distance(&probe_center).1));
+        let lean = unit_or(probe_center - center, Vector::zeros()) * 1e-2;
+        let on_probe = probe.support(&(-best.normal - lean)) - best.normal * best.distance;
+        let choices =
+            [best.point, shape.support(&(best.normal + lean)), on_probe].map(|point| Contact { point, ..best });
+        choices.into_iter().min_by(|a, b| stray(a).total_cmp(&stray(b))).unwrap_or(best)
+    });
     Contact { distance: distance - shape_radius - probe_radius, point: point + normal * shape_radius, normal }
 }
