@@ -105,8 +105,9 @@ impl fmt::Display for Report {
                     proof(fit),
                     fit.excess.map(|excess| format!("{:.1}%", 100.0 * excess)).unwrap_or_default(),
                     fit.protrusion
-                        .map(|reach| {
-                            format!("{} ({})", significant(reach, 3), percent(reach / part.bounds().size().max(1e-300)))
+                        .map(|reach| match reach / part.bounds().size() {
+                            share if share.is_finite() => format!("{} ({})", significant(reach, 3), percent(share)),
+                            _ => significant(reach, 3),
                         })
                         .unwrap_or_default(),
                     duration(fit.seconds),

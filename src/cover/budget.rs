@@ -46,7 +46,10 @@ pub fn share(coverers: &[Coverer], budget: usize) -> Result<Vec<usize>> {
         let excess =
             |count| Ok::<_, Error>(coverer.subject.excess_volume(&coverer.with_count(count, PROBE_EFFORT)?.shapes));
         let (with_one, with_many) = (excess(1)?, excess(probe_count)?);
-        Ok(Forecast { with_one, exponent: ((with_one / with_many).ln() / (probe_count as f64).ln()).max(0.0).min(2.0) })
+        Ok(Forecast {
+            with_one,
+            exponent: ((with_one / (with_many + 1e-3 * with_one)).ln() / (probe_count as f64).ln()).max(0.0),
+        })
     };
     let forecasts: Vec<Forecast> = coverers.par_iter().zip(&is_settled).map(forecast).collect::<Result<_>>()?;
     for _ in 0..spare {

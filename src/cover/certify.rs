@@ -114,8 +114,14 @@ impl Prover<'_> {
         }
         // Flat faces may overlap by next to nothing over a whole seam. Halving would follow that seam down
         // to the size of the slack; one cut just inside the face settles it.
-        let divides = |face: &Plane| points().any(|point| face.height(point) > 0.0) && points().any(|point| face.height(point) < -1e-8);
-        let near_faces = candidates.iter().filter(|_| candidates.len() <= 4).sorted_by_key(|&&other| other != shape).flat_map(|&other| self.gauges[other].faces());
+        let divides = |face: &Plane| {
+            points().any(|point| face.height(point) > 0.0) && points().any(|point| face.height(point) < -1e-8)
+        };
+        let near_faces = candidates
+            .iter()
+            .filter(|_| candidates.len() <= 4)
+            .sorted_by_key(|&&other| other != shape)
+            .flat_map(|&other| self.gauges[other].faces());
         let face = near_faces.into_iter().find(divides).map(|face| Plane { offset: face.offset - 1e-9, ..face });
         Some(face.unwrap_or_else(|| Plane::halving(&bounds)))
     }

@@ -49,7 +49,9 @@ impl Gauge {
 
     /// The planes of its flat faces, facing outward.
     pub fn faces(&self) -> impl Iterator<Item = Plane> {
-        let sides = |&(axis, middle, half): &(Vector, f64, f64)| [1.0, -1.0].map(|sign| Plane { normal: axis * sign, offset: middle * sign + half });
+        let sides = |&(axis, middle, half): &(Vector, f64, f64)| {
+            [1.0, -1.0].map(|sign| Plane { normal: axis * sign, offset: middle * sign + half })
+        };
         self.slabs[..self.slab_count].iter().flat_map(sides)
     }
 

@@ -17,7 +17,8 @@ pub fn solid_hull(points: &[Point], thickness: f64) -> Option<Mesh> {
     let mut points = Some(distinct(points)).filter(|points| !points.is_empty())?;
     if let Some(hull) = convex_hull(&points) {
         let area: f64 = hull.faces().map(|face| triangle::normal(&face).norm() / 2.0).sum();
-        if hull.volume() > area * thickness / 8.0 {
+        // The area of a needle can round to less than its volume does.
+        if hull.volume() > area.max(thickness * thickness) * thickness / 8.0 {
             return Some(hull);
         }
         points = hull.vertices().into();

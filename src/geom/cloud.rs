@@ -24,7 +24,9 @@ pub struct Normalization {
 
 impl Normalization {
     pub fn of(bounds: &Aabb) -> Self {
-        Self { origin: bounds.center(), scale: (bounds.size() / 2.0).max(1e-100).log2().ceil().exp2() }
+        // One point has no size, and a hull around it needs one that survives rounding.
+        let size = if bounds.size() > 0.0 { bounds.size() } else { 1e-6 * bounds.magnitude() };
+        Self { origin: bounds.center(), scale: (size / 2.0).max(1e-100).log2().ceil().exp2() }
     }
 
     #[inline]

@@ -30,7 +30,7 @@ impl Block {
     }
 
     #[inline(always)]
-    fn load<S: Simd>(&self, simd: S) -> [f64x8<S>; 3] {
+    pub fn load<S: Simd>(&self, simd: S) -> [f64x8<S>; 3] {
         let [x, y, z] = &self.0;
         [f64x8::load_array_ref(simd, x), f64x8::load_array_ref(simd, y), f64x8::load_array_ref(simd, z)]
     }

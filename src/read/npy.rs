@@ -1,7 +1,7 @@
 //! NumPy arrays of points. They are streamed, so that the file is never in memory beside the points.
 
 use std::fs::File;
-use std::io::{BufReader, Read};
+use std::io::{BufRead, BufReader, Read};
 
 use npyz::{DType, NpyFile, Order, TypeChar};
 
@@ -13,8 +13,16 @@ use crate::limits;
 const MOST_COLUMNS: u64 = 16;
 
 pub fn read(file: File, size: u64) -> Parsed<Mesh> {
-    let array = NpyFile::new(BufReader::with_capacity(1 << 18, file))
-        .map_err(|error| format!("the header is truncated or not NPY: {error}"))?;
+    let mut reader = BufReader::with_capacity(1 << 18, file);
+    // npyz parses the header by recursion, and all of it must be in the buffer to be checked.
+    let start = reader.fill_buf().map_err(cause)?;
+    let width = if start.get(6) == Some(&1) { 2 } else { 4 };
+    let length = start.iter().skip(8).take(width).rfold(0, |length, &byte| length << 8 | usize::from(byte));
+    let brackets = start.iter().skip(8 + width).take(length).filter(|byte| b"([{".contains(byte)).count();
+    if start.starts_with(b"\x93NUMPY") && (length > 1 << 16 || brackets > 64) {
+        return Err("the header is too long or too deeply nested for an array of points".into());
+    }
+    let array = NpyFile::new(reader).map_err(|error| format!("the header is truncated or not NPY: {error}"))?;
     let (rows, columns) = match *array.shape() {
         [3, columns] if columns > 3 => {
             return Err("the array has 3 rows; save its transpose, with one point in each row".into());

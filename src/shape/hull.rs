@@ -57,7 +57,9 @@ impl Convex for Hull {
         }
         let offsets = self.faces().map(|face| point - closest_point(&face, point));
         let offset = offsets.min_by(|a, b| a.norm_squared().total_cmp(&b.norm_squared())).unwrap_or_default();
-        (offset.norm(), unit_or(offset, normal))
+        // An offset within rounding of zero has no direction.
+        let is_noise = offset.norm() <= 1e-12 * (point.amax() + self.vertices[0].amax());
+        (offset.norm(), if is_noise { normal } else { unit_or(offset, normal) })
     }
 
     fn support(&self, direction: &Vector) -> Point {

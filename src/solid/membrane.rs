@@ -72,7 +72,12 @@ impl<'a> Tracer<'a> {
 
     /// Where the level passes zero between two samples, unless it jumps there, as it does at a triangle.
     fn root(&self, mut low: (Point, f64), mut high: (Point, f64)) -> Option<Point> {
-        for _ in 0..if (low.1 > 0.0) == (high.1 > 0.0) { 0 } else { 10 } {
+        // Whole winding numbers at both ends mean that no hole is near.
+        let is_whole = |level: f64| (level.abs() - 0.5).abs() < 0.03;
+        for _ in 0..10 {
+            if (low.1 > 0.0) == (high.1 > 0.0) || (is_whole(low.1) && is_whole(high.1)) {
+                return None;
+            }
             if (low.1 - high.1).abs() < 0.01 {
                 return Some(low.0.lerp(&high.0, low.1 / (low.1 - high.1)));
             }
@@ -80,7 +85,7 @@ impl<'a> Tracer<'a> {
             let middle = (middle, self.level_at(&middle));
             if (middle.1 > 0.0) == (low.1 > 0.0) { low = middle } else { high = middle }
         }
-        ((low.1 > 0.0) != (high.1 > 0.0) && (low.1 - high.1).abs() < 0.3).then_some(low.0)
+        ((low.1 - high.1).abs() < 0.3).then_some(low.0)
     }
 
     fn crossing(&mut self, node: Node, axis: usize) -> Option<Point> {
@@ -125,8 +130,12 @@ impl<'a> Tracer<'a> {
                 }
             }
             if !points.is_empty() {
-                points.extend(on_rim.remove(&cell).unwrap_or_default());
-                triangles.extend(self.patch(points, unit_or(outward, Vector::z())));
+                let rim = on_rim.remove(&cell).unwrap_or_default();
+                // At a notch in the rim, a fan would also span the notch.
+                let is_on_surface =
+                    |[a, b, middle]: &[Point; 3]| self.level_at(&middle.lerp(&a.lerp(b, 0.5), 0.8)).abs() < 0.2;
+                let patch = self.patch([points, rim.clone()].concat(), unit_or(outward, Vector::z()));
+                triangles.extend(patch.into_iter().filter(|triangle| rim.is_empty() || is_on_surface(triangle)));
             }
         }
         triangles

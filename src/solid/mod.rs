@@ -87,6 +87,20 @@ impl Solid {
         guess
     }
 
+    /// Whether all of a ball that is behind `plane` is inside the solid. False if none of it is behind.
+    fn fills_behind(&self, plane: &Plane, center: &Point, radius: f64) -> bool {
+        let deepest = center - plane.normal * 0.99 * radius;
+        let intrudes = |face: &[Point; 3]| {
+            face.iter().any(|corner| plane.height(corner) < 0.0)
+                && (closest_point(face, center) - center).norm() <= radius
+        };
+        // A value below every bound ends the search.
+        let visit = |face: usize, best: f64| if best < 0.0 || intrudes(&self.skin[face]) { -1.0 } else { best };
+        plane.height(&deepest) < 0.0
+            && self.tree.minimize(radius * radius, |bounds| bounds.distance_squared(center), visit) >= 0.0
+            && self.contains(&deepest)
+    }
+
     /// Zero inside.
     pub fn distance(&self, point: &Point) -> f64 {
         if self.contains(point) { 0.0 } else { (self.closest(point, self.skin[0][0]) - point).norm() }

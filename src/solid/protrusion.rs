@@ -7,14 +7,14 @@ use std::collections::BinaryHeap;
 
 use rayon::prelude::*;
 
-use super::Solid;
+use super::{Plane, Solid};
 use crate::geom::{Keyed, Point, Vector, unit_or};
 use crate::shape::union::Region;
 use crate::shape::{Convex, Shape};
 
 /// Reported protrusions are at most this much above the truth: a share, and a length in local coordinates.
 const RELATIVE_SLACK: f64 = 0.02;
-const ABSOLUTE_SLACK: f64 = 1e-3;
+const ABSOLUTE_SLACK: f64 = 2e-3;
 /// A search that needs more boxes ends with the bound it has.
 const MOST_BOXES: usize = 2_000_000;
 
@@ -59,6 +59,14 @@ fn search(shape: &Shape, solid: &Solid, enough: impl Fn(f64) -> f64, too_far: f6
             inherited.map(|block| Keyed(bound_from(&block.near), block)).filter(|cheap| cheap.0 <= enough(farthest.0))
         {
             return Some(cheap);
+        }
+        // Where the shape's face lies on the solid's, distance to a point would need boxes as small as the answer.
+        let skin_depth = 0.9 * enough(farthest.0);
+        let sunken = Plane { normal: outward, offset: outward.dot(&center) - height - skin_depth };
+        if let Some(block) =
+            inherited.filter(|_| radius > 2.0 * skin_depth && solid.fills_behind(&sunken, &center, radius + skin_depth))
+        {
+            return Some(Keyed(skin_depth, block));
         }
         let is_inside = inherited
             .filter(|block| block.clearance > 0.0)

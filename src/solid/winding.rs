@@ -6,12 +6,14 @@
 
 use std::f64::consts::PI;
 
+use fearless_simd::{f64x8, prelude::*};
 use itertools::Itertools;
 use nalgebra::Vector2;
 use rayon::prelude::*;
 
 use crate::geom::bvh::Bvh;
-use crate::geom::triangle::closest_on_segment;
+use crate::geom::scan::{Block, LANES};
+use crate::geom::simd::vectorized;
 use crate::geom::{Aabb, DisjointSets, Mesh, Point, Vector};
 
 /// The ray climbs z with this drift in x and y, so that it grazes no edge of a model drawn on a grid.
@@ -21,6 +23,8 @@ const DRIFT: Vector2<f64> = Vector2::new(0.013_701_562_118_716_424, 0.007_297_35
 pub struct Rim {
     /// As the triangles run along them.
     pub edges: Vec<[u32; 2]>,
+    /// Their starts and ends. Spare lanes hold edges of no length.
+    ends: Vec<[Block; 2]>,
     pub center: Point,
     pub radius: f64,
     /// Of a fan from the centre: its vector area, and its area without cancellation.
@@ -88,7 +92,9 @@ impl Winding {
 
     pub fn at(&self, point: &Point) -> Reading {
         let mut field = Field { angle: 0.0, slope: 0.0, clearance: f64::INFINITY };
-        self.rims.iter().for_each(|rim| rim.add_to(&mut field, point, self.mesh.vertices()));
+        if !self.is_closed() {
+            vectorized!(simd => for rim in &self.rims { rim.add_to(simd, &mut field, point) });
+        }
         let value = f64::from(self.crossings(point)) + field.angle / (4.0 * PI);
         // Within a quarter of the clearance, the slope grows by at most (4/3)³.
         Reading {
@@ -134,11 +140,22 @@ impl Rim {
         let center = ends().map(|[from, _]| from).sum::<Point>() / edges.len() as f64;
         let areas = || ends().map(|[from, to]| (from - center).cross(&(to - center)) / 2.0);
         let radius = ends().map(|[from, _]| (from - center).norm()).fold(0.0, f64::max);
-        Self { center, radius, vector_area: areas().sum(), area: areas().map(|area| area.norm()).sum(), edges }
+        let block = |some: &[[u32; 2]], end: usize| {
+            Block::from_fn(|lane| vertices[some.get(lane).map_or(some[0][0], |edge| edge[end]) as usize])
+        };
+        let blocks = edges.chunks(LANES).map(|some| [block(some, 0), block(some, 1)]).collect();
+        Self {
+            ends: blocks,
+            center,
+            radius,
+            vector_area: areas().sum(),
+            area: areas().map(|area| area.norm()).sum(),
+            edges,
+        }
     }
 
-    #[inline]
-    fn add_to(&self, field: &mut Field, point: &Point, vertices: &[Point]) {
+    #[inline(always)]
+    fn add_to<S: Simd>(&self, simd: S, field: &mut Field, point: &Point) {
         let offset = self.center - point;
         let distance = offset.norm();
         let (cubed, gap) = (distance.powi(3), distance - self.radius);
@@ -150,37 +167,46 @@ impl Rim {
             field.clearance = field.clearance.min(gap);
             return;
         }
-        let ray = DRIFT.push(1.0);
-        // Multiplying complex numbers adds their angles, which saves an arctangent for most edges.
-        let mut turn = nalgebra::Complex::new(1.0f64, 0.0);
-        for edge in &self.edges {
-            let [a, b] = edge.map(|index| vertices[index as usize] - point);
-            let (to_a, to_b, length) = (a.norm(), b.norm(), (b - a).norm());
-            // The half angle of the spherical triangle from a and b to the far end of the strip (Van Oosterom and Strackee).
-            let (sine, cosine) = (
-                seen(&b).perp(&seen(&a)),
-                (to_a * to_b + a.dot(&b)) * ray.norm() - a.dot(&ray) * to_b - b.dot(&ray) * to_a,
-            );
-            if sine.abs() < cosine {
-                turn *= nalgebra::Complex::new(1.0, sine / cosine);
-            } else {
-                field.angle += 2.0 * sine.atan2(cosine);
-            }
-            if turn.re < turn.im.abs() || turn.re > 1e100 {
-                field.angle += 2.0 * turn.im.atan2(turn.re);
-                turn = nalgebra::Complex::new(1.0, 0.0);
+        self.add_exactly(simd, field, point);
+    }
+
+    #[inline(always)]
+    fn add_exactly<S: Simd>(&self, simd: S, field: &mut Field, point: &Point) {
+        let (ray_length, zero) = (DRIFT.push(1.0).norm(), f64x8::splat(simd, 0.0));
+        let (mut half_angles, mut slopes, mut nearest) = (zero, zero, f64x8::splat(simd, field.clearance));
+        for [from, to] in &self.ends {
+            let ([ax, ay, az], [bx, by, bz]) = (from.load(simd), to.load(simd));
+            let (ax, ay, az, bx, by, bz) =
+                (ax - point.x, ay - point.y, az - point.z, bx - point.x, by - point.y, bz - point.z);
+            let (to_a, to_b) = ((ax * ax + ay * ay + az * az).sqrt(), (bx * bx + by * by + bz * bz).sqrt());
+            // The half angle of the spherical triangle from a and b to the far end of the strip (Van Oosterom
+            // and Strackee). Its sine is the very term by which the ray is found to pass this edge.
+            let sine = (bx - bz * DRIFT.x) * (ay - az * DRIFT.y) - (by - bz * DRIFT.y) * (ax - az * DRIFT.x);
+            let (a_ahead, b_ahead) = (ax * DRIFT.x + ay * DRIFT.y + az, bx * DRIFT.x + by * DRIFT.y + bz);
+            let cosine = (to_a * to_b + ax * bx + ay * by + az * bz) * ray_length - a_ahead * to_b - b_ahead * to_a;
+            // Nearly all angles are small, and four terms of the arctangent's series do for those.
+            let is_small = (sine.abs() * 4.0).simd_lt(cosine);
+            let tangent = is_small.select(sine / cosine, zero);
+            let square = tangent * tangent;
+            half_angles += tangent * (((square * (-1.0 / 7.0) + 0.2) * square - 1.0 / 3.0) * square + 1.0);
+            let mut large = !is_small.to_bitmask() & 0xff;
+            while large != 0 {
+                let lane = large.trailing_zeros() as usize % LANES;
+                field.angle += if sine[lane] == 0.0 { 0.0 } else { 2.0 * sine[lane].atan2(cosine[lane]) };
+                large &= large - 1;
             }
             // The gradient is the rim's magnetic field, which the law of Biot and Savart bounds.
-            let near = to_a.min(to_b);
-            let clearance = if length < near / 2.0 {
-                near - length / 2.0
-            } else {
-                closest_on_segment(&a, &b, &Point::zeros()).norm()
-            };
-            field.slope += length.min(2.0 * clearance) / (clearance * clearance);
-            field.clearance = field.clearance.min(clearance);
+            let (ex, ey, ez) = (bx - ax, by - ay, bz - az);
+            let length_squared = ex * ex + ey * ey + ez * ez;
+            let t = (-(ax * ex + ay * ey + az * ez) / (length_squared + 1e-300)).max(0.0).min(1.0);
+            let (x, y, z) = (ax + ex * t, ay + ey * t, az + ez * t);
+            let squared = (x * x + y * y + z * z).max(1e-200);
+            slopes += length_squared.min(squared * 4.0).sqrt() / squared;
+            nearest = nearest.min(squared.sqrt());
         }
-        field.angle += 2.0 * turn.im.atan2(turn.re);
+        field.angle += 2.0 * half_angles.to_array().iter().sum::<f64>();
+        field.slope += slopes.to_array().iter().sum::<f64>();
+        field.clearance = nearest.reduce_min();
     }
 }
 
