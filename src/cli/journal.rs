@@ -79,6 +79,10 @@ impl Journal {
                     done.insert(source);
                 }
                 Ok(Line { error: Some(_), .. }) => kept.truncate(start),
+                // A cut inside a number reads as bad syntax, not as an early end.
+                Err(error) if !error.is_data() && !kept.ends_with(b"\n") && kept[start..].starts_with(b"{") => {
+                    kept.truncate(start)
+                }
                 Err(error) if error.is_eof() => kept.truncate(start),
                 _ => {
                     return Err(unreadable(&format!(

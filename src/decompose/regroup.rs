@@ -161,7 +161,7 @@ impl Search<'_> {
                 let Err(stray) = wrapped.verdict else { return Some((group.bits.clone(), wrapped)) };
                 // Even if only the cap on vertices let the point in, the hull has to recede from it.
                 let (height, outward) = Shape::Hull(Hull::from_mesh(&wrapped.outline)).distance(&stray);
-                let depth = (height.max(0.0) + 0.05 * (1 + group.taboo.len()) as f64 * rules.tolerance);
+                let depth = height.max(0.0) + 0.05 * (1 + group.taboo.len()) as f64 * rules.tolerance;
                 group.taboo.extend([stray, stray - outward * depth]);
                 None
             };

@@ -8,7 +8,8 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::winding::{Rim, Winding};
-use crate::geom::{Point, Vector, frame_around, unit_or};
+use crate::geom::polygon::triangulate;
+use crate::geom::{Keyed, Point, Vector, frame_around, triangle, unit_or};
 
 /// Cells along the radius of a rim, unless that makes them coarser than [`COARSEST`].
 const CELLS_PER_RADIUS: f64 = 6.0;
@@ -25,12 +26,36 @@ pub fn across_holes(winding: &Winding) -> Vec<[Point; 3]> {
     let holes = winding.rims().iter().filter(|rim| rim.area > 1e-5 * rim.radius.powi(2));
     let holes = holes.sorted_by(|a, b| b.radius.total_cmp(&a.radius)).collect_vec();
     let (traced, lidded) = holes.split_at(holes.len().min(TRACED_RIMS));
-    let mut triangles: Vec<_> = traced.par_iter().flat_map_iter(|rim| Tracer::new(winding, rim).trace()).collect();
+    let mut triangles: Vec<_> = traced
+        .par_iter()
+        .flat_map_iter(|rim| flat_lid(winding, rim).unwrap_or_else(|| Tracer::new(winding, rim).trace()))
+        .collect();
     for rim in lidded {
         triangles
             .extend(rim.edges.iter().map(|edge| [vertices[edge[1] as usize], vertices[edge[0] as usize], rim.center]));
     }
     triangles
+}
+
+/// The polygon of a rim that is one flat loop, if that is where the solid ends, as it is when there is no other hole.
+fn flat_lid(winding: &Winding, rim: &Rim) -> Option<Vec<[Point; 3]>> {
+    let (vertices, next) =
+        (winding.mesh().vertices(), rim.edges.iter().map(|&[from, to]| (from, to)).collect::<HashMap<_, _>>());
+    let corners = std::iter::successors(Some(rim.edges[0][0]), |corner| next.get(corner).copied())
+        .take(rim.edges.len())
+        .collect_vec();
+    let (normal, thickness) = (rim.vector_area.try_normalize(0.0)?, 1e-6);
+    let is_flat = corners.iter().all(|&corner| normal.dot(&(vertices[corner as usize] - rim.center)).abs() < thickness);
+    let mut triangles = Vec::new();
+    triangulate(vertices, Some(&corners).filter(|_| is_flat && corners.iter().all_unique())?, &mut triangles).ok()?;
+    let lid = triangles.iter().map(|triangle| triangle.map(|corner| vertices[corner as usize])).collect_vec();
+    let bounds_solid = |face: &[Point; 3]| {
+        let [above, below] =
+            [1.0, -1.0].map(|side| winding.at(&(face.iter().sum::<Point>() / 3.0 + normal * side * 20.0 * thickness)));
+        above.is_inside() != below.is_inside() && (above.value - below.value).abs() < 0.5
+    };
+    let largest = lid.iter().map(|face| Keyed(triangle::normal(face).norm(), face)).k_largest(8);
+    largest.into_iter().all(|face| bounds_solid(face.1)).then_some(lid)
 }
 
 struct Tracer<'a> {
@@ -97,23 +122,48 @@ impl<'a> Tracer<'a> {
         *self.crossings.entry((node, axis)).or_insert(found)
     }
 
-    /// Points of the rim in each cell that it passes through.
-    fn rim_points(&self) -> Vec<(Node, Point)> {
+    /// The rim, in segments no longer than a cell.
+    fn rim_segments(&self) -> Vec<[Point; 2]> {
         let vertices = self.winding.mesh().vertices();
         let along = |edge: &[u32; 2]| {
             let [from, to] = edge.map(|index| vertices[index as usize]);
-            let steps = (4.0 * (to - from).norm() / self.spacing).ceil().max(1.0) as usize;
-            (0..steps).map(move |step| from.lerp(&to, step as f64 / steps as f64))
+            let steps = ((to - from).norm() / self.spacing).ceil().max(1.0) as usize;
+            (0..steps).map(move |step| [step, step + 1].map(|end| from.lerp(&to, end as f64 / steps as f64)))
         };
-        let cell_of = |point: Point| ((point - self.origin) / self.spacing).map(|value| value.floor() as i32).into();
-        self.rim.edges.iter().flat_map(along).map(|point| (cell_of(point), point)).collect()
+        self.rim.edges.iter().flat_map(along).collect()
+    }
+
+    fn cell_of(&self, point: &Point) -> Node {
+        ((point - self.origin) / self.spacing).map(|value| value.floor() as i32).into()
+    }
+
+    /// Whether a line between two points of the surface stays on it. One across a notch in the rim does not.
+    fn stays_on_surface(&self, a: &Point, b: &Point) -> bool {
+        self.level_at(&a.lerp(b, 0.5)).abs() < 0.2
+    }
+
+    /// Beside the rim, grid edges also cross triangles, and patches have gaps. Overlapping triangles from
+    /// a segment to each crossing near it fill those.
+    fn stitch(&self, [from, to]: [Point; 2]) -> Vec<[Point; 3]> {
+        let (middle, [x, y, z]) = (from.lerp(&to, 0.5), self.cell_of(&from.lerp(&to, 0.5)));
+        let edges = itertools::iproduct!(x - 2..=x + 2, y - 2..=y + 2, z - 2..=z + 2, 0..3);
+        let crossings = edges.filter_map(|(x, y, z, axis)| *self.crossings.get(&([x, y, z], axis))?);
+        let near = crossings.filter(|point| (point - middle).norm() < 2.0 * self.spacing);
+        near.filter(|point| self.stays_on_surface(&from, point) && self.stays_on_surface(&to, point))
+            .map(|point| [from, to, point])
+            .collect()
     }
 
     fn trace(mut self) -> Vec<[Point; 3]> {
-        let rim_points = self.rim_points();
-        let mut pending = rim_points.iter().map(|&(cell, _)| cell).unique().collect_vec();
-        let mut seen: HashSet<Node> = pending.iter().copied().collect();
-        let mut on_rim = rim_points.into_iter().into_group_map();
+        let segments = self.rim_segments();
+        let mut pending = segments
+            .iter()
+            .flat_map(|[from, to]| [*from, from.lerp(to, 0.5)])
+            .map(|point| self.cell_of(&point))
+            .unique()
+            .collect_vec();
+        let on_rim: HashSet<Node> = pending.iter().copied().collect();
+        let mut seen = on_rim.clone();
         let mut triangles = Vec::new();
         while let Some(cell) = pending.pop() {
             let (mut points, mut outward) = (Vec::new(), Vector::zeros());
@@ -129,15 +179,14 @@ impl<'a> Tracer<'a> {
                     pending.extend(around.filter(|&neighbour| seen.insert(neighbour)));
                 }
             }
-            if !points.is_empty() {
-                let rim = on_rim.remove(&cell).unwrap_or_default();
-                // At a notch in the rim, a fan would also span the notch.
-                let is_on_surface =
-                    |[a, b, middle]: &[Point; 3]| self.level_at(&middle.lerp(&a.lerp(b, 0.5), 0.8)).abs() < 0.2;
-                let patch = self.patch([points, rim.clone()].concat(), unit_or(outward, Vector::z()));
-                triangles.extend(patch.into_iter().filter(|triangle| rim.is_empty() || is_on_surface(triangle)));
+            if points.len() >= 3 {
+                let patch = self.patch(points, unit_or(outward, Vector::z()));
+                triangles.extend(
+                    patch.into_iter().filter(|[a, b, _]| !on_rim.contains(&cell) || self.stays_on_surface(a, b)),
+                );
             }
         }
+        triangles.extend(segments.into_iter().flat_map(|segment| self.stitch(segment)));
         triangles
     }
 

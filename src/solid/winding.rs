@@ -28,7 +28,7 @@ pub struct Rim {
     pub center: Point,
     pub radius: f64,
     /// Of a fan from the centre: its vector area, and its area without cancellation.
-    vector_area: Vector,
+    pub vector_area: Vector,
     pub area: f64,
 }
 
