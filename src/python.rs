@@ -248,6 +248,7 @@ impl PyReport {
 struct PyTarget(Target, Option<(crate::Up, Vec<PathBuf>)>);
 
 type Floats<'py, T> = Bound<'py, PyArray1<T>>;
+type GridArrays<'py> = (String, Floats<'py, f32>, Floats<'py, f32>);
 
 #[pyfunction]
 fn bake(py: Python<'_>, input: Input, options: &str) -> PyResult<PyTarget> {
@@ -332,7 +333,7 @@ impl PyTarget {
     }
 
     /// For each grid: its name, pose, origin, spacing and dimensions as JSON, then its distances and gradients.
-    fn grids<'py>(&self, py: Python<'py>) -> PyResult<Vec<(String, Floats<'py, f32>, Floats<'py, f32>)>> {
+    fn grids<'py>(&self, py: Python<'py>) -> PyResult<Vec<GridArrays<'py>>> {
         let arrays = |(name, pose, grid): (&str, &Pose, &crate::Grid)| {
             let about = to_json(&(name, pose, grid.origin(), grid.spacing(), grid.dimensions()));
             (

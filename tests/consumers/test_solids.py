@@ -6,7 +6,6 @@ import mujoco
 import numpy as np
 import pytest
 import trimesh
-
 from consumer_models import robot
 
 
