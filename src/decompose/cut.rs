@@ -14,8 +14,6 @@ use crate::solid::{Piece, Plane, Solid};
 /// A cut along a face passes this far to one side, so that the face goes whole to the other.
 const FACE_CLEARANCE: f64 = 5e-5;
 
-/// Such a cut may cost this share of the excess more than the best other one.
-const FACE_BONUS: f64 = 0.12;
 /// In the sketch of a piece: under a tolerance, and when volume alone counts, which needs a finer one.
 const SKETCH_POINTS: [usize; 2] = [160, 400];
 const REFINEMENTS: usize = 4;
@@ -72,14 +70,7 @@ pub fn choose(piece: &Piece, hull: &Mesh, [own, whole]: [&Solid; 2], tolerance: 
         .collect_vec();
     let whole_volume = search.cost(&Plane { normal: Vector::x(), offset: f64::MAX }).1;
     let halving = Plane::through(&around.center, around.axes[around.half_extents.imax()]);
-    let best_cut = || {
-        let free = search.best(search.candidates(&axes, &region));
-        // The sketch cannot see that a cut along a face is exact, and leaves no sliver for later cuts to chase.
-        let along_face =
-            search.cheapest(search.face_planes(piece)).map(|(cost, plane)| (cost - FACE_BONUS * excess, plane));
-        along_face.into_iter().chain(free).min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, plane)| plane)
-    };
-    let plane = search.gap(&axes).or_else(best_cut).unwrap_or(halving);
+    let plane = search.gap(&axes).or_else(|| search.best(search.candidates(piece, &axes, &region))).unwrap_or(halving);
     Cut { plane, gain: whole_volume - search.cost(&plane).1, excess }
 }
 
@@ -121,8 +112,8 @@ impl Search<'_> {
         gaps.filter(|gap| gap.0 > 2.0 * FACE_CLEARANCE).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, plane)| plane)
     }
 
-    /// Planes across the axes, and through the bottom of the deepest hollow.
-    fn candidates(&self, axes: &[Vector], region: &Region) -> Vec<Plane> {
+    /// Planes across the axes, through the bottom of the deepest hollow, and along the largest faces inside the hull.
+    fn candidates(&self, piece: &Piece, axes: &[Vector], region: &Region) -> Vec<Plane> {
         let mut planes = Vec::new();
         for &normal in axes {
             let (low, high) = self.span(&normal);
@@ -136,12 +127,6 @@ impl Search<'_> {
                 .map(|(sin, cos)| frame * Vector::new(cos, sin, 0.0));
             planes.extend(spins.chain(axes.iter().copied()).map(|normal| Plane::through(deepest, normal)));
         }
-        planes
-    }
-
-    /// Planes just to each side of the largest flat faces inside the hull.
-    fn face_planes(&self, piece: &Piece) -> Vec<Plane> {
-        let mut planes = Vec::new();
         let mut faces = foldhash::HashMap::<[i32; 4], (f64, f64, Plane)>::default();
         for polygon in piece.polygons().step_by(piece.polygons().len() / 4000 + 1) {
             let area = polygon_area(polygon);
@@ -185,7 +170,7 @@ impl Search<'_> {
     }
 
     /// The cheapest of `planes`, then slid and tilted in ever smaller steps while that helps.
-    fn best(&self, planes: Vec<Plane>) -> Option<(f64, Plane)> {
+    fn best(&self, planes: Vec<Plane>) -> Option<Plane> {
         let mut best = self.cheapest(planes)?;
         let mut step = 0.1;
         for _ in 0..REFINEMENTS {
@@ -204,6 +189,6 @@ impl Search<'_> {
                 _ => step *= 0.4,
             }
         }
-        Some(best)
+        Some(best.1)
     }
 }

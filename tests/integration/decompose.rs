@@ -67,6 +67,12 @@ fn bowls_and_cavities_stay_empty() {
 }
 
 #[test]
+fn a_hollow_cube_takes_little_more_than_a_hull_a_wall() {
+    let hollow = solids::joined(&[cuboid([2.0; 3]), solids::inside_out(&cuboid([1.5; 3]))]);
+    assert_follows("hollow cube", &hollow, &hollow, 1.0, 8);
+}
+
+#[test]
 fn untidy_meshes_need_no_repair() {
     let shape = tilted(&ell());
     assert_follows("inside out", &solids::inside_out(&shape), &shape, 2.0, 3);
