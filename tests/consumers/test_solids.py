@@ -27,7 +27,8 @@ def test_a_ball_comes_to_rest_inside_a_cup(run, tmp_path):
     physics = mujoco.MjModel.from_xml_path(str(tmp_path / "drop.xml"))
     physics.opt.timestep = 0.0005
     state = mujoco.MjData(physics)
-    mujoco.mj_step(physics, state, 6000)
+    # Hulls may tilt the floor within the tolerance, and the ball creeps to its lowest point.
+    mujoco.mj_step(physics, state, 120_000)
 
     x, y, z = state.body("ball").xpos
     assert np.hypot(x, y) < 0.025 and z == pytest.approx(0.008 + 0.015, abs=0.0025)
