@@ -5,47 +5,40 @@ use itertools::Itertools;
 use super::certify::reach;
 use super::exposure::{self, Facet};
 use super::gauge::{Gauge, gauges, nearest};
+use super::history::Leg;
+use super::overhang::Overhang;
 use super::samples::{Samples, Worst};
 use crate::Result;
+use crate::descent::Descent;
 use crate::descent::cover::{Loads, SLOTS, descend};
-use crate::descent::{Descent, Outcome};
 use crate::fit::{pca_shape, polish};
 use crate::geom::pca::Principal;
 use crate::geom::scan::PointSet;
-use crate::geom::{Point, Pose};
+use crate::geom::{Keyed, Point, Pose};
 use crate::shape::{Kind, Shape};
 use crate::solid::Solid;
 
-/// One run of Adam. Lengths are in typical radii of the shapes.
-#[derive(Clone, Copy)]
-pub struct Round {
-    pub steps: usize,
-    /// As a multiple of the user's learning rate.
-    pub rate: f64,
-    /// How far the solid is let stick out, at the start and at the end. Slack early lets shapes slide past each other.
-    pub give: [f64; 2],
-}
+/// Times the user's learning rate, in units of the shapes' typical diameter.
+const RATE: f64 = 0.6;
+/// How far the solid is let stick out at the start and at the end of a descent, in typical radii. Slack early
+/// lets shapes slide past each other.
+const GIVE: [f64; 2] = [0.2, 0.012];
+/// Samples look for weak spots only in this last share of a descent, once the shapes have nearly settled.
+const CLIMBING_SHARE: f64 = 0.4;
+/// For each shape, at each of those steps.
+const CLIMBS: usize = 8;
 
 pub struct Arranger<'a> {
     pub solid: &'a Solid,
     pub samples: Samples,
-    pub descent: &'a Descent,
+    /// Present if the aim is a tolerance, and not the least volume.
+    pub overhang: Option<Overhang>,
     pub kind: Kind,
     pub rng: fastrand::Rng,
-    /// Each round's outcome, with the covering volume at each of its steps, if the descent is traced.
-    pub history: Vec<(Outcome, Vec<f64>)>,
 }
 
 /// The smallest shape of `kind` around a few points.
-pub fn shape_around(kind: Kind, points: &[Point]) -> Shape {
-    if kind == Kind::Mixed {
-        // Rounder shapes are cheaper to test, so a later kind has to be clearly smaller.
-        let shapes = [Kind::Sphere, Kind::Capsule, Kind::Cylinder, Kind::Box].map(|kind| shape_around(kind, points));
-        return shapes
-            .into_iter()
-            .reduce(|best, next| if next.volume() < 0.98 * best.volume() { next } else { best })
-            .expect("four kinds");
-    }
+fn shape_around(kind: Kind, points: &[Point]) -> Shape {
     let (set, principal): (PointSet, _) = (points.iter().copied().collect(), Principal::of_few(points));
     let starts = (0..if kind == Kind::Cylinder { 2 } else { 1 })
         .map(|turn| Principal { axes: crate::geom::cycled(&principal.axes, 2 * turn), ..principal });
@@ -55,7 +48,7 @@ pub fn shape_around(kind: Kind, points: &[Point]) -> Shape {
         .expect("one start")
 }
 
-fn typical_radius(shapes: &[Shape]) -> f64 {
+pub fn typical_radius(shapes: &[Shape]) -> f64 {
     let radius =
         |shape: &Shape| Some(shape.oriented_bounds().half_extents).map_or(0.0, |half| (half.sum() - half.max()) / 2.0);
     (shapes.iter().map(radius).sum::<f64>() / shapes.len() as f64).max(1e-4)
@@ -85,63 +78,79 @@ impl Arranger<'_> {
             clusters.retain(|cluster| !cluster.is_empty());
             centers = clusters.iter().map(|cluster| cluster.iter().sum::<Point>() / cluster.len() as f64).collect();
         }
-        clusters.iter().map(|cluster| shape_around(self.kind, cluster)).collect()
+        clusters.iter().map(|cluster| self.around(cluster)).collect()
     }
 
-    /// Runs one round, and returns the volume that the shapes would have if grown to cover the samples.
-    pub fn descend(&mut self, shapes: &mut [Shape], round: Round) -> Result<f64> {
+    /// What the cover is to have little of: volume, or else distance from the solid.
+    pub fn cost(&mut self, shapes: &[Shape], volume: f64) -> f64 {
+        let Some(overhang) = &mut self.overhang else { return volume };
+        overhang.weigh(self.solid, shapes, &mut exposure::exposed(shapes, &gauges(shapes), SLOTS, 0.0), 0.0)
+    }
+
+    /// A shape around a few points, of the kind that suits them if there is a choice.
+    fn around(&mut self, points: &[Point]) -> Shape {
+        if self.kind != Kind::Mixed {
+            return shape_around(self.kind, points);
+        }
+        let shapes = [Kind::Sphere, Kind::Capsule, Kind::Cylinder, Kind::Box].map(|kind| shape_around(kind, points));
+        let costs = shapes.map(|shape| (self.cost(std::slice::from_ref(&shape), shape.volume()), shape));
+        // Rounder shapes are cheaper to test, so a later kind has to be clearly better.
+        costs.into_iter().reduce(|best, next| if next.0 < 0.98 * best.0 { next } else { best }).expect("four kinds").1
+    }
+
+    /// Moves and sizes all the shapes together. Returns the steps taken, if `descent` is traced.
+    pub fn descend(&mut self, shapes: &mut [Shape], descent: &Descent, steps: usize) -> Result<Option<Leg>> {
         shapes.sort_by_key(Shape::kind);
         // Adam works in units of twice the typical radius, so that its steps suit the shapes at any count.
         let radius = typical_radius(shapes);
         let (unit, identity) = (2.0 * radius, Pose::default());
-        let descent = self.descent.rescheduled(round.steps, round.rate);
-        let (mut step, mut volumes) = (0, Vec::new());
+        let (mut step, mut volumes) = (0.0, Vec::new());
         shapes.iter_mut().for_each(|shape| *shape = shape.placed(unit.recip(), &identity));
-        let outcome = descend(&descent, shapes, |scaled| {
+        let outcome = descend(&descent.rescheduled(steps, RATE), shapes, |scaled| {
             let shapes = scaled.iter().map(|shape| shape.placed(unit, &identity)).collect_vec();
-            let give =
-                radius * round.give[0] * (round.give[1] / round.give[0]).powf(f64::from(step) / round.steps as f64);
-            step += 1;
-            volumes.extend(descent.trace.then(|| self.covering_volume(&shapes)));
-            let mut loads = self.loads(&shapes, give);
+            let done = step / steps as f64;
+            step += 1.0;
+            volumes.extend(descent.trace.then(|| self.covering(&shapes).1));
+            let give = radius * GIVE[0] * (GIVE[1] / GIVE[0]).powf(done);
+            let mut loads = self.loads(&shapes, give, if done > 1.0 - CLIMBING_SHARE { CLIMBS } else { 0 });
             loads.points.iter_mut().for_each(|point| *point /= unit);
             loads.weights.iter_mut().for_each(|weight| *weight /= unit * unit);
             loads
         })?;
         shapes.iter_mut().for_each(|shape| *shape = shape.placed(unit, &identity));
-        self.history.extend(descent.trace.then_some((outcome, volumes)));
-        Ok(self.covering_volume(shapes))
+        Ok(descent.trace.then_some((outcome, volumes)))
     }
 
     /// Pressure on the exposed surface, and a pull from each patch that sticks out.
-    fn loads(&mut self, shapes: &[Shape], give: f64) -> Loads {
+    fn loads(&mut self, shapes: &[Shape], give: f64, climbs: usize) -> Loads {
         let gauges = gauges(shapes);
-        let exposed = exposure::exposed(shapes, &gauges, SLOTS, self.rng.f64());
-        let worst = self.samples.worst(&gauges, give);
+        let (exposed, volume) = self.pressure(shapes, &gauges, SLOTS);
         let area: f64 = exposed.iter().flatten().map(|facet| facet.area).sum();
 
+        let (mut worst, mut shares, mut pulls) = (Vec::new(), Vec::new(), vec![Vec::new(); shapes.len()]);
+        let [mut squares, mut cubes] = [f64::MIN_POSITIVE; 2];
+        self.samples.for_each_worst(&gauges, give, |found @ Worst { point, distance, .. }, near| {
+            worst.push(found);
+            if distance > 0.0 {
+                [squares, cubes] = [squares + distance.powi(2), cubes + distance.powi(3)];
+                // In a valley between shapes, each of them is pulled.
+                let all = near.iter().map(|&shape| (shape, 1.0 - (gauges[shape].at(&point) - distance) / give));
+                shares.extend(all.filter(|share| share.1 > 0.0));
+                let force = distance * distance / shares.iter().map(|share| share.1).sum::<f64>();
+                shares.drain(..).for_each(|(shape, share)| pulls[shape].push((point, force * share)));
+            }
+        });
         // The penalty is cubic in how far a point sticks out. Its strength is set so that the pulls
         // balance the pressure when points stick out by `give`, however many do.
-        let outside = worst.iter().filter(|worst| worst.distance > 0.0);
-        let [squares, cubes] = [2, 3]
-            .map(|power| outside.clone().map(|worst| worst.distance.powi(power)).sum::<f64>() + f64::MIN_POSITIVE);
         let strength = area / squares * (cubes / squares / give).min(2.0);
-        let mut pulls: Vec<Vec<(Point, f64)>> = vec![Vec::new(); shapes.len()];
-        let mut shares = Vec::new();
-        for Worst { point, distance, .. } in outside {
-            // In a valley between shapes, each of them is pulled.
-            let share = |(shape, gauge): (usize, &Gauge)| {
-                Some((shape, 1.0 - (gauge.at(point) - distance) / give)).filter(|share| share.1 > 0.0)
-            };
-            shares.extend(gauges.iter().enumerate().filter_map(share));
-            let force = strength * distance * distance / shares.iter().map(|share| share.1).sum::<f64>();
-            shares.drain(..).for_each(|(shape, share)| pulls[shape].push((*point, force * share)));
-        }
-        for worst in worst.iter().cycle().skip(self.rng.usize(..=worst.len())).take(worst.len().min(6 * shapes.len())) {
+        pulls.iter_mut().flatten().for_each(|pull| pull.1 *= strength);
+        for worst in
+            worst.iter().cycle().skip(self.rng.usize(..=worst.len())).take(worst.len().min(climbs * shapes.len()))
+        {
             self.samples.climb(worst, self.solid, &mut self.rng);
         }
 
-        let mut loads = Loads { cost: exposure::volume(&exposed) + strength * cubes / 3.0, ..Loads::default() };
+        let mut loads = Loads { cost: volume + strength * cubes / 3.0, ..Loads::default() };
         for (mut pulls, facets) in pulls.into_iter().zip(exposed) {
             let mut pushes = facets.iter().map(|&Facet { point, area, .. }| (point, -area)).collect_vec();
             keep_strongest(&mut pulls, (SLOTS / 4).max(SLOTS.saturating_sub(pushes.len())));
@@ -154,50 +163,72 @@ impl Arranger<'_> {
         loads
     }
 
+    /// Each shape's exposed facets, of about `count`, with areas scaled by the price of volume; and the union's volume.
+    fn pressure(&mut self, shapes: &[Shape], gauges: &[Gauge], count: usize) -> (Vec<Vec<Facet>>, f64) {
+        let phase = self.rng.f64();
+        let mut exposed = exposure::exposed(shapes, gauges, count, phase);
+        let volume = exposure::volume(&exposed);
+        if let Some(overhang) = &mut self.overhang {
+            overhang.weigh(self.solid, shapes, &mut exposed, phase);
+        }
+        (exposed, volume)
+    }
+
     /// Grows `shapes` to hold every sample.
-    pub fn grow_to_samples(&self, shapes: &mut [Shape]) {
+    fn grow_to_samples(&self, shapes: &mut [Shape]) {
         loop {
             let mut gauges = gauges(shapes);
-            let mut outside = self.samples.worst(&gauges, -1e-12);
+            let mut outside = Vec::new();
+            self.samples.for_each_worst(&gauges, -1e-12, |worst, near| outside.push((worst, near.to_vec())));
             if outside.is_empty() {
                 return;
             }
-            outside.sort_by(|a, b| b.distance.total_cmp(&a.distance));
-            for Worst { point, .. } in outside {
-                let (_, shape) = nearest(&gauges, 0..gauges.len(), &point);
+            outside.sort_by(|a, b| b.0.distance.total_cmp(&a.0.distance));
+            for (Worst { point, .. }, near) in outside {
+                let (_, shape) = nearest(&gauges, near, &point);
                 reach(&mut shapes[shape], &point, 0.0);
                 gauges[shape] = Gauge::new(&shapes[shape]);
             }
         }
     }
 
-    pub fn covering_volume(&self, shapes: &[Shape]) -> f64 {
+    /// The shapes grown to hold every sample, and the volume of their union.
+    pub fn covering(&self, shapes: &[Shape]) -> (Vec<Shape>, f64) {
         let mut shapes = shapes.to_vec();
         self.grow_to_samples(&mut shapes);
-        exposure::volume(&exposure::exposed(&shapes, &gauges(&shapes), 8 * SLOTS, 0.0))
+        let volume = exposure::volume(&exposure::exposed(&shapes, &gauges(&shapes), 6 * SLOTS, 0.0));
+        (shapes, volume)
     }
 
-    /// Takes the shapes that the cover misses least, and with each halves one that wastes much.
-    pub fn relocate(&mut self, shapes: &mut Vec<Shape>, count: usize, moves: usize) {
+    /// Brings `shapes` to `count` by halving those that waste most, after dropping the `spare` least missed.
+    pub fn rearrange(&mut self, shapes: &mut Vec<Shape>, count: usize, spare: usize) {
         let gauges = gauges(shapes);
         // What losing a shape would cost: how far its points are from the next one.
         let (mut losses, mut owned) = (vec![0.0f64; shapes.len()], vec![Vec::new(); shapes.len()]);
         for point in &self.samples.body {
             let (_, shape) = nearest(&gauges, 0..gauges.len(), point);
-            losses[shape] +=
-                nearest(&gauges, (0..gauges.len()).filter(|&other| other != shape), point).0.max(0.0).powi(2);
+            if spare > 0 {
+                let others = (0..gauges.len()).filter(|&other| other != shape);
+                losses[shape] += nearest(&gauges, others, point).0.max(0.0).powi(2);
+            }
             owned[shape].push(*point);
         }
+        let (facets, _) = self.pressure(shapes, &gauges, if self.overhang.is_some() { SLOTS } else { 12 });
         let waste = |facets: &Vec<Facet>| {
-            facets.iter().map(|facet| facet.area * self.solid.distance(&facet.point)).sum::<f64>()
+            let mut near = self.solid.skin()[0][0];
+            let gap = |facet: &Facet| {
+                near = self.solid.closest(&facet.point, near);
+                facet.area * (near - facet.point).norm()
+            };
+            facets.iter().map(gap).sum::<f64>()
         };
-        let wastes = exposure::exposed(shapes, &gauges, 32, self.rng.f64()).iter().map(waste).collect_vec();
+        let wastes = facets.iter().map(waste).collect_vec();
         let mut ranked = |scores: &[f64]| {
-            let noisy = scores.iter().map(|score| score * (0.3 + self.rng.f64())).collect_vec();
+            let noisy = scores.iter().map(|score| score * (0.6 + self.rng.f64())).collect_vec();
             (0..scores.len()).sorted_by(|&a, &b| noisy[a].total_cmp(&noisy[b])).collect_vec()
         };
         let mut leaving = ranked(&losses);
-        leaving.truncate((shapes.len() + moves).saturating_sub(count).min(shapes.len() / 2));
+        leaving.truncate(spare.min((2 * shapes.len()).saturating_sub(count) / 2));
         let halved =
             ranked(&wastes).into_iter().rev().filter(|shape| !leaving.contains(shape) && owned[*shape].len() > 1);
         let halved = halved.take(count + leaving.len() - shapes.len()).collect_vec();
@@ -210,18 +241,16 @@ impl Arranger<'_> {
         leaving.into_iter().sorted().rev().for_each(|shape| _ = shapes.swap_remove(shape));
     }
 
-    /// Shapes around two halves of `points`, split across whichever principal axis gives the least volume.
-    fn halves(&self, points: &mut [Point]) -> [Shape; 2] {
+    /// Shapes around two halves of `points`, split across whichever principal axis costs least.
+    fn halves(&mut self, points: &mut [Point]) -> [Shape; 2] {
         let principal = Principal::of_few(points);
+        let axes = if self.kind == Kind::Sphere { 1 } else { 3 };
         let split = |axis: usize| {
             points.sort_by(|a, b| a.dot(&principal.axis(axis)).total_cmp(&b.dot(&principal.axis(axis))));
-            <[&[Point]; 2]>::from(points.split_at(points.len() / 2)).map(|half| shape_around(self.kind, half))
+            let halves = <[&[Point]; 2]>::from(points.split_at(points.len() / 2)).map(|half| self.around(half));
+            Keyed(self.cost(&halves, halves[0].volume() + halves[1].volume()), halves)
         };
-        let volume = |halves: &[Shape; 2]| halves[0].volume() + halves[1].volume();
-        (0..if self.kind == Kind::Sphere { 1 } else { 3 })
-            .map(split)
-            .min_by(|a, b| volume(a).total_cmp(&volume(b)))
-            .expect("one axis")
+        (0..axes).map(split).min().expect("one axis").1
     }
 }
 
@@ -240,12 +269,16 @@ fn keep_strongest(loads: &mut Vec<(Point, f64)>, most: usize) {
     }
 }
 
-/// Keeps `most` loads at even steps, which then carry the whole weight.
+/// Keeps at most `most` loads, at even steps of their summed weight, which then carry all of it.
 fn thin_evenly(loads: &mut Vec<(Point, f64)>, most: usize) {
     if loads.len() > most {
-        let before = total(loads);
-        *loads = (0..most).map(|index| loads[index * loads.len() / most]).collect();
-        let scale = before / total(loads);
-        loads.iter_mut().for_each(|load| load.1 *= scale);
+        let (step, mut owed) = (total(loads) / most as f64, 0.5);
+        loads.retain_mut(|load| {
+            owed += load.1 / step;
+            load.1 = step * owed.floor();
+            owed = owed.fract();
+            load.1.abs() > 0.0
+        });
+        loads.truncate(most);
     }
 }

@@ -1,63 +1,56 @@
 //! Shares a number of shapes among parts, where they remove the most volume.
 
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::Coverer;
-use crate::{Error, Result, limits};
+use super::ladder::{Ladder, next_count};
+use crate::{Error, Result};
 
-/// Probes only have to rank the parts.
-const PROBE_EFFORT: f64 = 0.1;
+/// Excess falls about as this power of the count. The guess weighs as much as one doubling of a part's own.
+const USUAL_EXPONENT: f64 = 0.6;
+/// Parts whose gain is at least this share of the largest climb side by side.
+const NEAR_BEST: f64 = 0.7;
 
-/// The volume outside one part, as a power law in the number of shapes.
-struct Forecast {
-    with_one: f64,
-    exponent: f64,
+/// The volume that one more shape should remove, by a power law through the part's first rung and its top one.
+fn gain(ladder: &Ladder) -> f64 {
+    let ([first, top], count) = (ladder.excess(), ladder.count() as f64);
+    let doublings = (first / (top + 1e-3 * first)).log2().max(0.0);
+    let exponent = (doublings + USUAL_EXPONENT) / (count.log2() + 1.0);
+    top.min(first) * (1.0 - (count / (count + 1.0)).powf(exponent))
 }
 
-impl Forecast {
-    fn gain(&self, count: usize) -> f64 {
-        self.with_one * ((count as f64).powf(-self.exponent) - (count as f64 + 1.0).powf(-self.exponent))
-    }
-}
-
-/// How many shapes each part gets. Every part needs one.
-pub fn share(coverers: &[Coverer], budget: usize) -> Result<Vec<usize>> {
-    if budget < coverers.len() {
+/// Climbs the parts' ladders until `budget` is spent. The order does not depend on the budget, so a larger
+/// one leaves no part worse off.
+pub fn share(coverers: &mut [Coverer], budget: usize) -> Result<()> {
+    let spent: usize = coverers.iter().map(|coverer| coverer.ladder.count()).sum();
+    let Some(mut spare) = budget.checked_sub(spent) else {
+        let parts = coverers.len();
         return Err(Error::Invalid(format!(
-            "a budget of {budget} is too small: each of the {} parts needs a shape",
-            coverers.len()
+            "a budget of {budget} is too small: each of the {parts} parts needs a shape"
         )));
-    }
-    let mut counts = vec![1; coverers.len()];
-    let mut spare = budget - coverers.len();
-    let most = |coverer: &Coverer| coverer.options.count.unwrap_or(limits::SHAPES);
-    let mut is_settled = vec![false; coverers.len()];
-    for (part, coverer) in coverers.iter().enumerate() {
-        if let Some(kept) = coverer.kept(most(coverer).min(1 + spare)) {
-            (counts[part], is_settled[part]) = (kept.shapes.len(), true);
-            spare -= counts[part] - 1;
-        }
-    }
-    let probe_count = (2 * budget / coverers.len()).clamp(2, 24);
-    let forecast = |(coverer, &is_settled): (&Coverer, &bool)| {
-        if is_settled || spare == 0 {
-            return Ok(Forecast { with_one: 0.0, exponent: 0.0 });
-        }
-        let excess =
-            |count| Ok::<_, Error>(coverer.subject.excess_volume(&coverer.with_count(count, PROBE_EFFORT)?.shapes));
-        let (with_one, with_many) = (excess(1)?, excess(probe_count)?);
-        Ok(Forecast {
-            with_one,
-            exponent: ((with_one / (with_many + 1e-3 * with_one)).ln() / (probe_count as f64).ln()).max(0.0),
-        })
     };
-    let forecasts: Vec<Forecast> = coverers.par_iter().zip(&is_settled).map(forecast).collect::<Result<_>>()?;
-    for _ in 0..spare {
-        let gains = (0..counts.len())
-            .filter(|&part| counts[part] < most(&coverers[part]))
-            .map(|part| (forecasts[part].gain(counts[part]), part));
-        let Some((_, part)) = gains.filter(|gain| gain.0 > 0.0).max_by(|a, b| a.0.total_cmp(&b.0)) else { break };
-        counts[part] += 1;
+    loop {
+        let open = coverers.iter_mut().filter(|coverer| coverer.can_climb());
+        let ranked = open.map(|coverer| (gain(&coverer.ladder), coverer)).sorted_by(|a, b| b.0.total_cmp(&a.0));
+        let mut ranked = ranked.peekable();
+        let Some(least) = ranked.peek().map(|best| NEAR_BEST * best.0) else { return Ok(()) };
+        let (mut chosen, mut is_spent) = (Vec::new(), false);
+        for (_, coverer) in ranked.take_while(|next| next.0 >= least) {
+            let added = next_count(coverer.ladder.count()) - coverer.ladder.count();
+            is_spent = added > spare;
+            if is_spent {
+                break;
+            }
+            spare -= added;
+            chosen.push(coverer);
+        }
+        chosen
+            .into_par_iter()
+            .with_max_len(1)
+            .try_for_each(|coverer| coverer.climb_to(next_count(coverer.ladder.count())))?;
+        if is_spent {
+            return Ok(());
+        }
     }
-    Ok(counts)
 }

@@ -6,7 +6,7 @@
 use itertools::Itertools;
 
 use super::gauge::{Gauge, gauges, nearest};
-use crate::geom::{Aabb, Point, Vector};
+use crate::geom::{Aabb, Point, Pose, Vector};
 use crate::shape::Shape;
 use crate::solid::{Piece, Plane, Solid};
 use crate::{Control, Result};
@@ -29,7 +29,13 @@ pub fn reach(shape: &mut Shape, point: &Point, slack: f64) {
             widen(&mut cylinder.center, &cylinder.axis, &mut cylinder.half_length);
             cylinder.radius = cylinder.radius.max((point - cylinder.center).cross(&cylinder.axis).norm() + slack);
         }
-        _ => *shape = shape.grown((shape.distance(point).0 + slack).max(0.0)),
+        _ => {
+            // Moving towards the point by as much as it grows, a round shape still holds all that it did.
+            let (distance, outward) = shape.distance(point);
+            let gap = (distance + slack).max(0.0);
+            let shift = distance.max(0.0) / 2.0;
+            *shape = shape.moved(&Pose::at(outward * shift)).grown(gap - shift);
+        }
     }
 }
 

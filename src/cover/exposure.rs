@@ -3,8 +3,9 @@
 use std::f64::consts::{PI, TAU};
 
 use super::gauge::Gauge;
+use crate::geom::bvh::Bvh;
 use crate::geom::scan::{Block, LANES};
-use crate::geom::{Point, Vector};
+use crate::geom::{Aabb, Point, Vector};
 use crate::shape::Shape;
 
 const GOLDEN: f64 = 0.618_033_988_749_894_9;
@@ -73,13 +74,18 @@ fn facets(shape: &Shape, count: usize, phase: f64) -> Vec<Facet> {
 /// For each shape, those of about `count` facets that are on the outside of the union.
 pub fn exposed(shapes: &[Shape], gauges: &[Gauge], count: usize, phase: f64) -> Vec<Vec<Facet>> {
     let bounds: Vec<_> = shapes.iter().map(|shape| shape.bounds()).collect();
+    let tree = Bvh::new(shapes.len(), |shape| bounds[shape]);
     let of_shape = |(index, shape): (usize, &Shape)| {
         let mut facets = facets(shape, count, phase);
         let blocks: Vec<Block> =
             facets.chunks(LANES).map(|some| Block::from_fn(|lane| some[lane % some.len()].point)).collect();
         let mut clearances = vec![[f64::INFINITY; LANES]; blocks.len()];
-        let neighbours = (0..shapes.len()).filter(|&other| other != index && bounds[other].meets(&bounds[index]));
-        neighbours.for_each(|other| gauges[other].lower(&blocks, &mut clearances));
+        let meets = |other: &Aabb| other.meets(&bounds[index]);
+        tree.for_each(meets, |other| {
+            if other != index && meets(&bounds[other]) {
+                gauges[other].lower(&blocks, &mut clearances);
+            }
+        });
         // A facet on the line where two shapes meet counts in part, which keeps the gradient steady.
         for (facet, clearance) in facets.iter_mut().zip(clearances.as_flattened()) {
             facet.area *= (0.5 + 4.0 * clearance / facet.area.sqrt()).clamp(0.0, 1.0);

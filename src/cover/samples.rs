@@ -9,9 +9,13 @@ use crate::geom::triangle::normal;
 use crate::geom::{Aabb, Point, Vector, even_points};
 use crate::solid::{Solid, on_skin};
 
+/// Points of the solid: this many, and more for each shape.
+const POINTS: [usize; 2] = [2000, 250];
 /// Blocks of a patch that never change. One more holds points that climb towards the patch's worst spot.
 const FIXED_BLOCKS: usize = 2;
-pub const PATCH_POINTS: usize = FIXED_BLOCKS * LANES;
+const PATCH_POINTS: usize = FIXED_BLOCKS * LANES;
+/// Patches that share one list of the shapes near them.
+const GROUP: usize = LANES * LANES;
 
 #[derive(Clone)]
 struct Patch {
@@ -36,13 +40,19 @@ pub struct Samples {
     patches: Vec<Patch>,
     /// Of each patch.
     centers: Vec<Block>,
+    /// The centre and radius of a ball around each group of patches.
+    groups: Vec<(Point, f64)>,
     /// Spread evenly through the solid, or over it if it is thin.
     pub body: Vec<Point>,
+    /// The most shapes that they are dense enough for.
+    shapes: usize,
 }
 
 impl Samples {
-    /// About `count` points on the skin, with its corners and edges, and some inside.
-    pub fn new(solid: &Solid, count: usize) -> Self {
+    /// Points on the skin, with its corners and edges, and some inside: enough for `shapes` shapes, and a few more.
+    pub fn new(solid: &Solid, shapes: usize) -> Self {
+        let shapes = shapes.next_power_of_two().max(4);
+        let count = POINTS[0] + POINTS[1] * shapes;
         let skin = solid.skin();
         let even =
             on_skin(skin, count / 2, |face| normal(face).norm()).into_iter().map(|(point, _)| point).collect_vec();
@@ -81,44 +91,57 @@ impl Samples {
         let centers = (0..patches.len().div_ceil(LANES))
             .map(|block| Block::from_fn(|lane| center(block * LANES + lane)))
             .collect();
-        Self { patches, centers, body }
+        let ball = |group: &[Patch]| {
+            let bounds = group.iter().fold(Aabb::EMPTY, |all, patch| all.union(&patch.bounds().grown(patch.radius)));
+            (bounds.center(), bounds.extents().norm() / 2.0)
+        };
+        Self { groups: patches.chunks(GROUP).map(ball).collect(), patches, centers, body, shapes }
     }
 
-    /// The worst point of each patch that may come within `depth` of being uncovered.
-    pub fn worst(&self, gauges: &[Gauge], depth: f64) -> Vec<Worst> {
-        let mut found = Vec::new();
-        let mut distances = vec![[[0.0; LANES]; LANES]; gauges.len()];
-        for (group, centers) in self.centers.chunks(LANES).enumerate() {
-            for (gauge, distances) in gauges.iter().zip(&mut distances) {
-                *distances = [[f64::INFINITY; LANES]; LANES];
-                gauge.lower(centers, distances);
+    /// Whether they are dense enough for this many shapes.
+    pub fn suit(&self, shapes: usize) -> bool {
+        shapes <= self.shapes
+    }
+
+    /// Visits the worst point of each patch that may come within `depth` of being uncovered, with the
+    /// shapes that may be the nearest to it.
+    pub fn for_each_worst(&self, gauges: &[Gauge], depth: f64, mut visit: impl FnMut(Worst, &[usize])) {
+        let (mut distances, mut near) = (Vec::new(), Vec::new());
+        for (group, (centers, (middle, radius))) in self.centers.chunks(LANES).zip(&self.groups).enumerate() {
+            // A shape that is farther from a ball's centre than the nearest by its diameter is nearest to no point of it.
+            let from_middle = gauges.iter().map(|gauge| gauge.at(middle)).collect_vec();
+            let reach = from_middle.iter().copied().fold(f64::INFINITY, f64::min) + 2.0 * radius;
+            let candidates = from_middle.into_iter().positions(|distance| distance <= reach).collect_vec();
+            distances.clear();
+            distances.resize(candidates.len(), [[f64::INFINITY; LANES]; LANES]);
+            let mut leasts = [f64::INFINITY; GROUP];
+            for (&shape, distances) in candidates.iter().zip(&mut distances) {
+                gauges[shape].lower(centers, distances);
+                leasts
+                    .iter_mut()
+                    .zip(distances.as_flattened())
+                    .for_each(|(least, distance)| *least = least.min(*distance));
             }
-            for (index, patch) in self.patches.iter().enumerate().skip(group * LANES * LANES).take(LANES * LANES) {
-                let from_center = distances.iter().map(|distances| distances.as_flattened()[index % (LANES * LANES)]);
-                let least = from_center.clone().fold(f64::INFINITY, f64::min);
+            for (index, patch) in self.patches.iter().enumerate().skip(group * GROUP).take(GROUP) {
+                let least = leasts[index % GROUP];
                 if least + patch.radius < -depth {
                     continue;
                 }
+                let is_near = |at: &usize| distances[*at].as_flattened()[index % GROUP] <= least + 2.0 * patch.radius;
+                near.clear();
+                near.extend((0..candidates.len()).filter(is_near).map(|at| candidates[at]));
                 let mut values = [[f64::INFINITY; LANES]; FIXED_BLOCKS + 1];
-                // A shape that is farther from the centre than this is nearest to no point of the patch.
-                let near =
-                    gauges.iter().zip(from_center).filter(|(_, distance)| *distance <= least + 2.0 * patch.radius);
-                near.for_each(|(gauge, _)| gauge.lower(&patch.blocks, &mut values));
+                near.iter().for_each(|&shape| gauges[shape].lower(&patch.blocks, &mut values));
                 let higher =
                     |best: (usize, f64), (at, &value): (usize, &f64)| if value > best.1 { (at, value) } else { best };
                 let (at, distance) = values.as_flattened().iter().enumerate().fold((0, f64::NEG_INFINITY), higher);
                 if distance >= -depth {
                     let spare_lane = values[FIXED_BLOCKS].iter().position_min_by(|a, b| a.total_cmp(b)).unwrap_or(0);
-                    found.push(Worst {
-                        point: patch.blocks[at / LANES].get(at % LANES),
-                        distance,
-                        patch: index,
-                        spare_lane,
-                    });
+                    let point = patch.blocks[at / LANES].get(at % LANES);
+                    visit(Worst { point, distance, patch: index, spare_lane }, &near);
                 }
             }
         }
-        found
     }
 
     /// Tries a new point of the solid near a patch's worst. Between fixed samples, the cover may be much worse than at them.
@@ -144,11 +167,12 @@ impl Patch {
     }
 }
 
-/// Splits `points` into compact patches, by halving along the longest side.
+/// Splits `points` into compact groups and patches, by halving along the longest side.
 fn gather(points: &mut [Point], is_inner: bool, patches: &mut Vec<Patch>) {
     let bounds = Aabb::around(points.iter().copied());
     if points.len() > PATCH_POINTS {
-        let (axis, half) = (bounds.extents().imax(), points.len().div_ceil(PATCH_POINTS) / 2 * PATCH_POINTS);
+        let unit = if points.len() > GROUP * PATCH_POINTS { GROUP * PATCH_POINTS } else { PATCH_POINTS };
+        let (axis, half) = (bounds.extents().imax(), points.len().div_ceil(unit) / 2 * unit);
         points.select_nth_unstable_by(half, |a, b| a[axis].total_cmp(&b[axis]));
         let (low, high) = points.split_at_mut(half);
         gather(low, is_inner, patches);

@@ -20,7 +20,7 @@ const POLISHED_RUNS: usize = 4;
 const COARSE: f64 = 1e-4;
 
 /// One fit of each of `kinds` for each cloud.
-pub fn fit(clouds: &[Cloud], kinds: &[Kind], options: &FitOptions, descent: &Descent) -> Result<Vec<Vec<Fit>>> {
+pub fn fit_clouds(clouds: &[Cloud], kinds: &[Kind], options: &FitOptions, descent: &Descent) -> Result<Vec<Vec<Fit>>> {
     let seeds: Vec<Seeds> = clouds.par_iter().map(|cloud| Seeds::new(cloud, kinds, options)).collect();
     let batches: Vec<_> = itertools::iproduct!(kinds, seeds.chunks(options.descent.backend.batch_size())).collect();
     let found = batches.into_par_iter().with_max_len(1).map(|(&kind, batch)| fit_batch(batch, kind, options, descent));

@@ -18,6 +18,7 @@ use std::time::Instant;
 
 use rayon::prelude::*;
 
+pub(crate) use adam::fit_clouds;
 pub(crate) use baselines::pca_shape;
 pub(crate) use kept::keep_primitives;
 pub use landscape::Landscape;
@@ -50,7 +51,7 @@ pub(crate) fn fit_parts(
             Ok(baselines::fit(cloud, part.bone_axis, method, &kinds, options))
         };
         let found = match method {
-            Method::Adam => adam::fit(clouds, &kinds, options, &descent)?,
+            Method::Adam => fit_clouds(clouds, &kinds, options, &descent)?,
             _ => clouds.par_iter().zip(parts).map(baseline).collect::<Result<_>>()?,
         };
         fits.iter_mut().zip(found).for_each(|(fits, found)| fits.extend(found));

@@ -107,7 +107,7 @@ pub struct Trace {
 /// The history of one start.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct StartTrace {
-    /// Where the start came from: `pca`, `pca-hull`, `spread` or `k-means`.
+    /// Where the start came from: `pca`, `pca-hull`, `spread` or, for a cover, `single`.
     pub origin: String,
     /// What Adam minimised, in the file's units: a volume, or the radius of a single sphere.
     pub cost: Vec<f64>,

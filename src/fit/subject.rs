@@ -35,7 +35,7 @@ impl<'a> Subject<'a> {
     }
 
     /// The local volumes of the union of shapes that cover the solid, and of its part outside the solid.
-    fn volumes(&self, shapes: &[Shape]) -> [f64; 2] {
+    pub fn volumes(&self, shapes: &[Shape]) -> [f64; 2] {
         let [union, outside] = union_volumes(shapes, |point| !self.solid.contains(point));
         // A sliver outside escapes sampling, but not a closed mesh's own volume, wherever the two agree.
         let exact = self
@@ -44,11 +44,6 @@ impl<'a> Subject<'a> {
             .map(|solid| union - solid)
             .filter(|exact| (exact - outside).abs() < 0.005 * union);
         [union, if shapes.len() == 1 { exact.unwrap_or(outside).max(0.0) } else { outside }]
-    }
-
-    /// In the file's units.
-    pub fn excess_volume(&self, shapes: &[Shape]) -> f64 {
-        self.units.volume_to_file(self.volumes(shapes)[1])
     }
 
     /// The fit of local `shapes` that cover the solid, grown by `margin` and measured. `stages` have

@@ -96,9 +96,31 @@ fn excess_and_protrusion_match_independent_estimates() {
 
 #[test]
 fn more_shapes_never_fit_worse() {
-    let excess = [1, 2, 3, 6]
-        .map(|count| cover("ell", &ell(), Kind::Sphere, &format!("--count {count}")).excess_volume.unwrap());
-    assert!(excess.is_sorted_by(|fewer, more| more <= fewer), "{excess:?}");
+    // At so little effort, a search of its own for each count would often do worse than the one before.
+    for (mesh, kind) in [(ell(), Kind::Sphere), (solids::ring(), Kind::Capsule), (solids::cross(), Kind::Box)] {
+        let folder = Folder::with("model.obj", obj(&mesh));
+        let with =
+            |count| only_fit(folder.report(&format!("fit model.obj --effort 0.1 --shape {kind} --count {count}")));
+        let excess = (1..=20).map(|count| with(count).excess_volume.unwrap()).collect_vec();
+        assert!(excess.is_sorted_by(|fewer, more| more <= fewer), "{kind}: {excess:?}");
+        assert!(excess[19] < 0.7 * excess[0], "{kind}: {excess:?}");
+    }
+}
+
+#[test]
+fn a_curve_shows_what_each_count_gives() {
+    let folder = Folder::with("ell.obj", obj(&ell()));
+    let with = |flags: &str| only_fit(folder.report(&format!("fit ell.obj --shape sphere --effort 0.1 {flags}")));
+    let fit = with("--count 8 --curve curve.svg");
+    assert_eq!(fit.shapes, with("--count 8").shapes);
+    let four = with("--count 4");
+    assert!(fit.curve.iter().any(|point| Some(point.excess_volume) == four.excess_volume), "{:?}", fit.curve);
+}
+
+#[test]
+fn a_tolerance_pulls_in_corners_that_hold_little_volume() {
+    let fit = cover("ring", &solids::ring(), Kind::Mixed, "--tolerance 6% --effort 1");
+    assert!(fit.shapes.len() <= 16, "{}", fit.shapes.len());
 }
 
 #[test]
@@ -139,6 +161,12 @@ fn a_budget_goes_where_it_helps() {
     assert_eq!(parts.iter().map(|part| part.fits[0].shapes.len()).collect_vec(), [5, 1]);
     for (part, mesh) in parts.iter().zip(&meshes) {
         assert_covers(&part.name, &part.fits[0].shapes, &moved(mesh, &part.part_to_world.inverse()));
+    }
+    let volumes = |budget| {
+        folder.report(&format!("{fit} {budget}")).parts.iter().map(|part| part.fits[0].excess_volume).collect_vec()
+    };
+    for (less, more) in (2..10).map(volumes).tuple_windows() {
+        assert!(more[0] <= less[0] && more[1] <= less[1], "{less:?}, then {more:?}");
     }
     let run = folder.run(&format!("{fit} 1"));
     assert!(run.code != Some(0) && run.stderr.contains("budget"), "{run:?}");
