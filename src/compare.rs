@@ -7,8 +7,6 @@ use crate::fit::{Fit, FitOptions, Method, deserialize_share};
 use crate::pipeline::{Job, Parts, run_one};
 use crate::{Control, DescentOptions, Kind, Length, Report, Result, Scene};
 
-const MOST_SEEDS: usize = 1000;
-
 /// What to compare.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(clap::Args), command(next_help_heading = "Compare", about = None))]
@@ -61,7 +59,7 @@ impl CompareOptions {
 
 impl Job for CompareOptions {
     fn check(&self) -> Result<()> {
-        require_count("seeds", self.seeds, MOST_SEEDS)?;
+        require_count("seeds", self.seeds, crate::limits::SEEDS)?;
         self.runs().iter().try_for_each(FitOptions::check)
     }
 

@@ -42,6 +42,7 @@ pub mod sdf;
 mod shape;
 mod solid;
 mod summary;
+mod text;
 pub mod write;
 
 pub use compare::{CompareOptions, compare};
@@ -50,7 +51,7 @@ pub use cover::FalseCollisions;
 pub use decompose::DecomposeOptions;
 pub use descent::{Backend, DescentOptions};
 pub use error::{Error, Result};
-pub use fit::{CurvePoint, Fit, FitOptions, Landscape, Method, Proof, Stage, StartTrace, Stop, Trace};
+pub use fit::{CurvePoint, Fit, FitOptions, Method, Proof, Stage, StartTrace, Stop, Trace};
 pub use geom::{Aabb, Matrix, Mesh, Point, Pose, Vector};
 pub use named::Length;
 pub use pipeline::{Job, decompose, fit, run_files};

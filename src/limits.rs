@@ -36,3 +36,9 @@ pub const FINEST_TOLERANCE: f64 = 1e-4;
 pub const RESOLUTION: usize = 4096;
 /// Bytes in all the grids of one input.
 pub const GRID_BYTES: usize = 2 << 30;
+/// Seeds in one comparison.
+pub const SEEDS: usize = 1000;
+/// What compressed or sparse glTF data may expand by, so that a small file cannot ask for gigabytes.
+pub const EXPANSION: usize = 1024;
+/// The least gap that a proof may be asked for.
+pub const FINEST_GAP: f64 = 1e-9;

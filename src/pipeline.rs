@@ -10,7 +10,8 @@ use serde::Serialize;
 
 use crate::cover::{cover_parts, false_collisions};
 use crate::decompose::{DecomposeOptions, decompose_part};
-use crate::fit::{Fit, FitOptions, fit_parts};
+use crate::descent::{Backend, costs};
+use crate::fit::{Fit, FitOptions, Method, fit_parts};
 use crate::geom::cloud::Cloud;
 use crate::read::{ReadOptions, load};
 use crate::report::{PartReport, Report};
@@ -32,6 +33,10 @@ pub trait Job: Serialize + Sync {
         1
     }
 
+    /// Does whatever needs no input, while the first is read.
+    #[doc(hidden)]
+    fn warm_up(&self) {}
+
     #[doc(hidden)]
     fn fits(&self, parts: &Parts, control: &Control) -> Result<Vec<Vec<Fit>>>;
 
@@ -46,9 +51,7 @@ pub trait Job: Serialize + Sync {
     {
         self.check()?;
         let parts: Vec<&Part> = scenes.iter().flat_map(|scene| &scene.parts).collect();
-        if let Some(empty) = parts.iter().find(|part| part.mesh.vertices().is_empty()) {
-            return Err(Error::Invalid(format!("part `{}` is empty", empty.name)));
-        }
+        scenes.iter().try_for_each(|scene| scene.check())?;
         let cloud = |part: &&Part| match part.other_poses.vertices() {
             [] => Cloud::new(part.mesh.vertices()),
             others => Cloud::new(&[part.mesh.vertices(), others].concat()),
@@ -82,6 +85,12 @@ impl Job for FitOptions {
 
     fn batch_size(&self) -> usize {
         if self.is_cover() { 1 } else { self.descent.backend.batch_size() }
+    }
+
+    fn warm_up(&self) {
+        if self.method.contains(&Method::Adam) && self.descent.backend == Backend::Flex {
+            _ = self.descent(&Control::default()).inspect(costs::warm_up);
+        }
     }
 
     fn fits(&self, parts: &Parts, control: &Control) -> Result<Vec<Vec<Fit>>> {
@@ -150,6 +159,7 @@ pub fn run_files(
     // Waiting for results on one of the pool's own threads could leave none to produce them.
     let in_place = rayon::current_thread_index().is_some();
     rayon::in_place_scope_fifo(|scope| {
+        scope.spawn_fifo(|_| job.warm_up());
         let (mut running, mut bytes) = (VecDeque::new(), 0);
         loop {
             let has_room = |&(_, size): &(_, u64)| {

@@ -7,6 +7,15 @@ use serde::{Deserialize, Serialize};
 use crate::query::{Contact, Ray, World};
 use crate::{Error, Field, Point, Pose, Report, Result, Shape, Vector};
 
+impl World {
+    /// The shapes of a report, with each part at its `part_to_world`.
+    pub fn new(report: &Report) -> Self {
+        Self::of_parts(report.parts.iter().map(|part| {
+            (part.name.clone(), part.part_to_world, part.fits.iter().flat_map(|fit| fit.shapes.clone()).collect())
+        }))
+    }
+}
+
 /// A question: how does this shape lie, or what does this ray hit?
 #[derive(Clone, Debug, PartialEq)]
 pub enum Probe {
@@ -78,6 +87,7 @@ impl Target {
         }
     }
 
+    /// Checks a probe, and answers it in world coordinates.
     pub fn answer(&self, probe: &Probe) -> Result<Answer<'_>> {
         probe.check()?;
         let touching = |found: Option<(_, Contact)>| {

@@ -2,7 +2,7 @@
 //! library's own names, defaults and checks are the only ones.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
@@ -17,7 +17,7 @@ use serde_json::{Map, Value};
 
 use crate::plot::{self, ImageFormat};
 use crate::query::{Ray, World};
-use crate::report::{to_json, to_settings};
+use crate::text::{to_json, to_settings};
 use crate::write::{self, ExportOptions, GridFormat, Guard};
 use crate::{
     Answer, Control, Error, Field, Job, Kind, Mesh, Point, Pose, Probe, ReadOptions, Report, Result, Scene, Shape,
@@ -129,11 +129,14 @@ impl Source {
         })
     }
 
-    fn load(self, options: &ReadOptions) -> Result<Scene> {
+    /// Arrays are called `name`.
+    fn load(self, name: &str, options: &ReadOptions) -> Result<Scene> {
         match self {
             Self::Path(path) => crate::load(path, options),
             Self::Arrays(vertices, triangles) => {
-                Scene::from_mesh("mesh", Mesh::new(vertices, triangles)?, options.split.unwrap_or(crate::Split::None))
+                let mesh =
+                    Mesh::new(vertices, triangles).map_err(|error| Error::Invalid(format!("{name}: {error}")))?;
+                crate::read::load_mesh(name, mesh, options)
             }
         }
     }
@@ -161,7 +164,10 @@ fn run_job<J: Job + Default + DeserializeOwned>(
             })?;
             return Ok(reports);
         }
-        let scenes = sources.into_par_iter().map(|source| source.load(&read)).collect::<Result<Vec<_>>>()?;
+        let is_many = sources.len() > 1;
+        let name = |index: usize| if is_many { format!("mesh_{index}") } else { "mesh".into() };
+        let load = |(index, source): (usize, Source)| source.load(&name(index), &read);
+        let scenes = sources.into_par_iter().enumerate().map(load).collect::<Result<Vec<_>>>()?;
         let found = job.run(&scenes.iter().collect::<Vec<_>>(), control)?;
         Ok(found.into_iter().zip(scenes).map(|(report, scene)| PyReport(report, Some(scene))).collect())
     })
@@ -178,9 +184,17 @@ fn run(py: Python<'_>, job: &str, inputs: Vec<Input>, options: &str) -> PyResult
 }
 
 impl PyReport {
-    fn with_scene<T>(&self, is_wanted: bool, work: impl FnOnce(Option<&Scene>) -> Result<T>) -> Result<T> {
-        let reread = (is_wanted && self.1.is_none()).then(|| self.0.load_source(None).ok()).flatten();
-        work(self.1.as_ref().or(reread.as_ref()))
+    /// Runs `work` with the model, if that is wanted. Notes why it is missing, if it is.
+    fn with_scene<T>(
+        &self,
+        is_wanted: bool,
+        source: Option<&Path>,
+        work: impl FnOnce(Option<&Scene>) -> Result<T>,
+    ) -> Result<(T, Vec<String>)> {
+        let mut notes = Vec::new();
+        let must_read = is_wanted && (self.1.is_none() || source.is_some());
+        let reread = if must_read { self.0.find_source(source, |note| notes.push(note))? } else { None };
+        Ok((work(reread.as_ref().or(self.1.as_ref()))?, notes))
     }
 }
 
@@ -208,12 +222,14 @@ impl PyReport {
         if traces { to_json(&self.0.trace_rows()) } else { to_json(&self.0.rows()) }
     }
 
-    fn save(&self, py: Python<'_>, path: PathBuf, options: &str) -> PyResult<Vec<String>> {
+    fn save(&self, py: Python<'_>, path: PathBuf, source: Option<PathBuf>, options: &str) -> PyResult<Vec<String>> {
         let mut keywords = Keywords::parse(options)?;
         let options: ExportOptions = keywords.take()?;
         keywords.finish()?;
         let uses_scene = options.format_of(&path)?.uses_scene(&self.0);
-        Ok(py.detach(|| self.with_scene(uses_scene, |scene| write::save(&self.0, scene, &path, &options)))?)
+        let save = |scene: Option<&Scene>| write::save(&self.0, scene, &path, &options);
+        let (notes, about_model) = py.detach(|| self.with_scene(uses_scene, source.as_deref(), save))?;
+        Ok([about_model, notes].concat())
     }
 
     /// Draws the picture called `kind` in the format of `path`, and saves it there; with no path, as a PNG.
@@ -223,7 +239,8 @@ impl PyReport {
         kind: &str,
         path: Option<PathBuf>,
         part: Option<&str>,
-    ) -> PyResult<Bound<'py, PyBytes>> {
+        source: Option<PathBuf>,
+    ) -> PyResult<(Bound<'py, PyBytes>, Vec<String>)> {
         let format = path
             .as_deref()
             .map_or(Ok(ImageFormat::Png), if kind == "preview" { ImageFormat::require_png } else { ImageFormat::of })?;
@@ -235,7 +252,8 @@ impl PyReport {
             };
             path.iter().try_for_each(|path| Guard::of(&self.0, scene).save(path, &picture)).map(|()| picture)
         };
-        Ok(PyBytes::new(py, &py.detach(|| self.with_scene(kind == "preview", draw))?))
+        let (picture, notes) = py.detach(|| self.with_scene(kind == "preview", source.as_deref(), draw))?;
+        Ok((PyBytes::new(py, &picture), notes))
     }
 
     fn target(&self) -> PyTarget {
@@ -256,7 +274,7 @@ fn bake(py: Python<'_>, input: Input, options: &str) -> PyResult<PyTarget> {
     let (read, options): (ReadOptions, crate::SdfOptions) = (keywords.take()?, keywords.take()?);
     keywords.finish()?;
     interruptible(py, |control| {
-        let scene = source.load(&read)?;
+        let scene = source.load("mesh", &read)?;
         Ok(PyTarget(Target::Grids(crate::sdf::bake(&scene, &options, control)?), Some((scene.up, scene.files))))
     })
 }
@@ -280,8 +298,8 @@ impl PyTarget {
 #[pymethods]
 impl PyTarget {
     #[new]
-    fn new(npz: &[u8], name: &str) -> PyResult<Self> {
-        Ok(Self(Target::Grids(Field::from_npz(npz, name)?), None))
+    fn new(npz: &[u8]) -> PyResult<Self> {
+        Ok(Self(Target::Grids(Field::from_npz(npz, "")?), None))
     }
 
     #[staticmethod]
@@ -291,7 +309,8 @@ impl PyTarget {
 
     fn posed(&self, poses: BTreeMap<String, [[f64; 4]; 4]>) -> PyResult<Self> {
         let mut target = self.0.clone();
-        target.set_poses(poses.iter().map(|(name, rows)| (name.as_str(), Pose::from(*rows))))?;
+        let poses = poses.iter().map(|(name, rows)| Ok((name.as_str(), Pose::try_from(*rows)?)));
+        target.set_poses(poses.collect::<Result<Vec<_>>>()?)?;
         Ok(Self(target, self.1.clone()))
     }
 
@@ -345,6 +364,10 @@ impl PyTarget {
         Ok(self.field()?.parts().map(arrays).collect())
     }
 
+    fn sizes(&self) -> PyResult<Vec<(String, [usize; 3])>> {
+        Ok(self.field()?.parts().map(|(name, _, grid)| (name.into(), grid.dimensions())).collect())
+    }
+
     fn npz<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
         Ok(PyBytes::new(py, &self.field()?.to_npz()?))
     }
@@ -371,6 +394,7 @@ impl PyTarget {
         is_chain: bool,
     ) -> PyResult<Floats<'py, f64>> {
         let (field, mut joints) = (self.field()?, Mesh::from_points(points(&joints)?)?.vertices().to_vec());
+        Shape::Sphere(crate::Sphere { center: Point::zeros(), radius }).check()?;
         let length = if is_chain { joints.len().max(1) } else { 1 };
         py.detach(|| joints.par_chunks_mut(length).for_each(|chain| _ = field.push_out(chain, radius)));
         Ok(PyArray1::from_iter(py, joints.iter().flatten().copied()))

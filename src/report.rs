@@ -11,6 +11,7 @@ use crate::geom::cloud::Cloud;
 use crate::geom::{Aabb, Point, Pose};
 use crate::read::{ReadOptions, read_bytes, text};
 use crate::scene::{Part, Scene, Up};
+use crate::text::{to_json, to_settings};
 use crate::{Error, Result};
 
 /// The version of the JSON format that this build writes. It reads this one and all before it.
@@ -85,6 +86,7 @@ impl PartReport {
         }
     }
 
+    /// `min` and `max` as a box, in the part's frame.
     pub fn bounds(&self) -> Aabb {
         Aabb { min: self.min, max: self.max }
     }
@@ -172,6 +174,18 @@ impl Report {
         crate::load(path.unwrap_or(self.source.as_ref()), &options)
     }
 
+    /// As [`load_source`](Self::load_source), but a model that has moved is only noted, since much works without it.
+    #[cfg(feature = "cli")]
+    pub(crate) fn find_source(&self, path: Option<&Path>, note: impl FnOnce(String)) -> Result<Option<Scene>> {
+        match self.load_source(path) {
+            Err(error) if path.is_none() => {
+                note(format!("the model cannot be read ({error}); `--source` (in Python, `source`) says where it is"));
+                Ok(None)
+            }
+            scene => scene.map(Some),
+        }
+    }
+
     /// The JSON Schema of a report.
     pub fn schema() -> String {
         format!("{:#}", schemars::schema_for!(Self).as_value())
@@ -196,16 +210,4 @@ fn check_part(part: &PartReport) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// Our types have only text keys, and their paths were made text on the way in, so this cannot fail.
-pub(crate) fn to_json(value: &impl Serialize) -> String {
-    serde_json::to_string(value).unwrap_or_default()
-}
-
-pub(crate) fn to_settings(options: &impl Serialize) -> Map<String, Value> {
-    match serde_json::to_value(options) {
-        Ok(Value::Object(settings)) => settings,
-        _ => Map::new(),
-    }
 }

@@ -32,8 +32,9 @@ pub struct Row {
 
 impl Row {
     /// The row of an input that failed under `settings`.
-    pub fn failure(source: &str, error: &crate::Error, settings: &impl Serialize) -> Self {
-        let settings = crate::report::to_json(settings);
+    #[cfg(feature = "cli")]
+    pub(crate) fn failure(source: &str, error: &crate::Error, settings: &impl Serialize) -> Self {
+        let settings = crate::text::to_json(settings);
         Self { source: source.into(), status: "error", error: Some(error.to_string()), settings, ..Self::default() }
     }
 }
@@ -77,7 +78,7 @@ impl Report {
 
     /// One row for each fit.
     pub fn rows(&self) -> Vec<Row> {
-        let settings = crate::report::to_json(&self.settings);
+        let settings = crate::text::to_json(&self.settings);
         let row = |(part, fit): (&PartReport, &Fit)| Row {
             source: self.source.clone(),
             part: Some(part.name.clone()),
@@ -87,7 +88,12 @@ impl Report {
             count: Some(fit.shapes.len()),
             volume: Some(fit.volume),
             bound: part.bound(fit.kind),
-            gap: part.gap(fit.kind, fit.volume),
+            gap: part.gap(
+                fit.kind,
+                fit.stage_before_margin()
+                    .filter(|_| fit.volume_after("margin").is_some())
+                    .map_or(fit.volume, |stage| stage.volume),
+            ),
             encloses: Some(fit.encloses),
             seconds: Some(fit.seconds),
             status: if fit.proof.is_some_and(|proof| proof.stop == crate::Stop::Budget) { "budget" } else { "ok" },

@@ -2,21 +2,8 @@
 
 use std::fmt;
 
-use crate::write::printable;
+use crate::text::{digits, printable, significant};
 use crate::{Fit, Report, Shape, Stop};
-
-/// `value` to `count` significant digits, with an exponent only where it saves space.
-pub fn significant(value: f64, count: usize) -> String {
-    let exponential = format!("{value:.*e}", count - 1);
-    match exponential.parse::<f64>() {
-        Ok(rounded) if rounded == 0.0 || (1e-3..1e6).contains(&rounded.abs()) => rounded.to_string(),
-        _ => exponential,
-    }
-}
-
-pub fn digits(value: f64) -> String {
-    significant(value, 4)
-}
 
 pub fn percent(share: f64) -> String {
     format!("{:.*}%", if (1e-9..1e-4).contains(&share) { 4 } else { 2 }, 100.0 * share)

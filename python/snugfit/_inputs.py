@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Iterator
 from typing import Any, Protocol
 
 import numpy as np
@@ -27,7 +28,11 @@ Source = Path | NDArray[Any] | tuple[ArrayLike, ArrayLike] | HasVertices
 
 def triples(values: ArrayLike, name: str) -> Floats:
     """An `(n, 3)` array of any number type and layout, as contiguous doubles. One triple counts as one row."""
+    if np.ma.is_masked(values):
+        raise ValueError(f"{name} has masked values; drop those rows first, as `numpy.ma.compress_rows` does")
     array = np.asarray(values)
+    if array.dtype == object and array.ndim == 2:  # pandas' nullable numbers
+        array = array.astype(np.float64)
     if array.ndim not in (1, 2) or array.shape[-1] != 3 or array.dtype.kind not in "fiu":
         raise ValueError(f"{name} must be numbers of shape (n, 3), not {array.dtype} of shape {array.shape}")
     return np.ascontiguousarray(array, np.float64).reshape(-1, 3)
@@ -56,6 +61,9 @@ def _to_input(source: Any) -> _native.Input:
 
 def to_inputs(source: Any) -> tuple[list[_native.Input], bool]:
     """The inputs that `source` stands for, and whether it is a batch of them."""
+    is_paths = isinstance(source, tuple) and all(isinstance(item, str | os.PathLike) for item in source)
+    if is_paths or isinstance(source, Iterator):
+        source = list(source)
     is_points = isinstance(source, list) and len(source) > 0 and isinstance(source[0], list | tuple | np.ndarray)
     is_points = is_points and len(source[0]) == 3 and np.ndim(source[0][0]) == 0
     is_list = isinstance(source, list) and not is_points

@@ -40,6 +40,7 @@ class Report(Queries):
 
     @staticmethod
     def from_json(text: str) -> Report:
+        """Parses and checks one report."""
         return Report(_native.Report(text))
 
     def to_json(self) -> str:
@@ -47,6 +48,7 @@ class Report(Queries):
         return self._report.json()
 
     def to_dict(self) -> dict[str, Any]:
+        """The report as plain data."""
         report: dict[str, Any] = json.loads(self.to_json())
         return report
 
@@ -60,21 +62,23 @@ class Report(Queries):
         rows: list[dict[str, Any]] = json.loads(self._report.rows(True))
         return rows
 
-    def save(self, path: Path, **options: Any) -> None:
+    def save(self, path: Path, source: Path | None = None, **options: Any) -> None:
         """Writes the format that the extension, or `format`, names. Warns of what the target made it change."""
-        _warn(self._report.save(path, encode(options)))
+        _warn(self._report.save(path, source, encode(options)))
 
-    def preview(self, path: Path | None = None) -> bytes:
-        """A PNG of the shapes over the model, also saved if a path is given."""
-        return self._report.draw("preview", path, None)
+    def preview(self, path: Path | None = None, source: Path | None = None) -> bytes:
+        """A PNG of the shapes over the model, also saved if a path is given. `source` is where a moved model is."""
+        picture, notes = self._report.draw("preview", path, None, source)
+        _warn(notes)
+        return picture
 
     def plot(self, path: Path | None = None, part: str | None = None) -> bytes:
         """A chart of every start if the fit had `trace=True`, else of the stages: SVG by its path, or PNG."""
-        return self._report.draw("plot", path, part)
+        return self._report.draw("plot", path, part, None)[0]
 
     def plot_curve(self, path: Path | None = None) -> bytes:
         """A chart of excess against count, if the cover had `curve=True`."""
-        return self._report.draw("curve", path, None)
+        return self._report.draw("curve", path, None, None)[0]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Report.from_json, (self.to_json(),)
@@ -106,8 +110,8 @@ class Field(Queries):
         return Field(_native.Target.load(path))
 
     @staticmethod
-    def _from_npz(data: bytes, name: str) -> Field:
-        return Field(_native.Target(data, name))
+    def _from_npz(data: bytes) -> Field:
+        return Field(_native.Target(data))
 
     @cached_property
     def grids(self) -> dict[str, Grid]:
@@ -120,6 +124,7 @@ class Field(Queries):
         return grids
 
     def posed(self, poses: Mapping[str, ArrayLike]) -> Field:
+        """The same grids, with the named parts moved to new 4 x 4 `part_to_world` matrices."""
         return Field(self._posed(poses))
 
     def push_out(self, points: ArrayLike, radius: float = 0.0, chain: bool = False) -> Floats:
@@ -135,10 +140,10 @@ class Field(Queries):
         return self._target.preview(path)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Field._from_npz, (self._target.npz(), next(iter(self.grids)))
+        return Field._from_npz, (self._target.npz(),)
 
     def __repr__(self) -> str:
-        return f"Field({', '.join(f'{name}: {grid.distance.shape}' for name, grid in self.grids.items())})"
+        return f"Field({', '.join(f'{name}: {tuple(size)}' for name, size in self._target.sizes())})"
 
     def _repr_png_(self) -> bytes:
         return self.preview()

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
+use serde_json::{Map, Value};
 
 use super::args::{InputArgs, OutputArgs};
 use super::journal::Journal;
@@ -11,7 +12,7 @@ use super::terminal::Terminal;
 use crate::error::require;
 use crate::named::UniqueNames;
 use crate::plot::{self, ImageFormat};
-use crate::report::to_settings;
+use crate::text::to_settings;
 use crate::write::{self, Format, Guard};
 use crate::{Error, Job, Report, Result, Row, Scene};
 
@@ -27,23 +28,28 @@ pub struct Batch {
 
 impl Batch {
     /// `outputs` are all the paths that the run may write.
-    pub fn new<'a>(arguments: &[PathBuf], outputs: impl IntoIterator<Item = &'a Path>) -> Result<Self> {
+    pub fn new<'a>(arguments: &InputArgs, outputs: impl IntoIterator<Item = &'a Path>) -> Result<Self> {
         let outputs = outputs.into_iter().collect_vec();
         if let Some(repeated) = outputs.iter().duplicates().next() {
             return Err(Error::option("output", repeated.display(), "a different name for each output"));
         }
-        let inputs = crate::find_inputs(arguments);
+        let inputs = crate::find_inputs(&arguments.inputs);
         let mut batch = Self { is_many: inputs.len() > 1, inputs, guard: Guard::default(), names: HashMap::new() };
         if !outputs.is_empty() {
             // Numbered without regard to letter case, which some file systems ignore.
             let mut taken = UniqueNames::default();
             let mut name = |input: &PathBuf| {
                 let stem = input.file_stem().unwrap_or_default().to_string_lossy();
+                // As the name of a folder, dots alone would lead out of it.
+                let stem = if stem.chars().all(|c| c == '.') { format!("_{stem}") } else { stem.into() };
                 let lower = stem.to_lowercase();
                 format!("{stem}{}", &taken.claim(&lower)[lower.len()..])
             };
             batch.names = batch.inputs.iter().map(|input| (input.clone(), name(input))).collect();
             batch.guard.protect(&batch.inputs);
+            // One input's results are written before a later one is read.
+            let later = batch.inputs.iter().filter(|_| batch.is_many);
+            batch.guard.protect(later.flat_map(|input| crate::read::named_files(input, &arguments.read)));
             outputs.into_iter().try_for_each(|output| batch.guard.resolve(output).map(drop))?;
         }
         Ok(batch)
@@ -79,6 +85,14 @@ pub fn drop_traces(report: &mut Report) {
     report.settings.entry("trace").and_modify(|trace| *trace = false.into());
 }
 
+/// The settings that a report of this run holds.
+pub fn settings_of(input: &InputArgs, job: &impl Job, keep_trace: bool) -> Map<String, Value> {
+    let mut settings = to_settings(&input.read);
+    settings.extend(to_settings(job));
+    settings.entry("trace").and_modify(|trace| *trace = keep_trace.into());
+    settings
+}
+
 /// Draws a chart of a report.
 pub type Chart = fn(&Report, ImageFormat) -> Result<Vec<u8>>;
 
@@ -94,7 +108,7 @@ pub fn run(
     job.check().and(input.read.check())?;
     let preview = output.preview.as_deref();
     let mut batch = Batch::new(
-        &input.inputs,
+        input,
         output.output.iter().map(PathBuf::as_path).chain(charts.iter().map(|chart| &*chart.1)).chain(preview),
     )?;
     let (mut journals, mut files) = (Vec::new(), Vec::new());
@@ -115,9 +129,7 @@ pub fn run(
     preview
         .map_or(Ok(()), |path| batch.require_own_file("preview", path).and(ImageFormat::require_png(path).map(drop)))?;
 
-    let mut settings = to_settings(&input.read);
-    settings.extend(to_settings(job));
-    settings.entry("trace").and_modify(|trace| *trace = keep_trace.into());
+    let settings = settings_of(input, job, keep_trace);
     if output.resume {
         let [journal @ Journal { format: Format::Jsonl, .. }] = &mut journals[..] else {
             return Err(Error::option("resume", "set", "one `-o FILE.jsonl`, and no .csv output"));

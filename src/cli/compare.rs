@@ -3,13 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use super::args::CompareArgs;
-use super::batch::{Batch, drop_traces, failure_line};
+use super::batch::{Batch, drop_traces, failure_line, settings_of};
 use super::journal::Journal;
 use super::standings::Standings;
 use super::terminal::Terminal;
+use crate::error::require;
 use crate::plot::{self, Comparison, ImageFormat};
 use crate::write::Format;
-use crate::{Error, Job, Report, Result, Row, Scene};
+use crate::{Error, Job, Kind, Report, Result, Row, Scene};
 
 fn journal(flag: &'static str, path: Option<&PathBuf>) -> Result<Option<Journal>> {
     let open = |path: &PathBuf| match Format::of(path) {
@@ -24,8 +25,10 @@ pub fn run(arguments: CompareArgs, terminal: &Terminal) -> Result<()> {
     let keep_trace = options.trace;
     options.trace |= traces.is_some() || plot.is_some() || landscape.is_some();
     options.check()?;
+    let has_axis = options.shape.iter().any(|kind| matches!(kind, Kind::Cylinder | Kind::Capsule));
+    require(landscape.is_none() || has_axis, "landscape", "set", "a cylinder or a capsule among the shapes")?;
     let mut batch =
-        Batch::new(&input.inputs, [&output, &traces, &plot, &landscape].into_iter().flatten().map(PathBuf::as_path))?;
+        Batch::new(&input, [&output, &traces, &plot, &landscape].into_iter().flatten().map(PathBuf::as_path))?;
     let (mut rows, mut traces) = (journal("output", output.as_ref())?, journal("traces", traces.as_ref())?);
     let with_format =
         |path: Option<PathBuf>| path.map(|path| ImageFormat::of(&path).map(|format| (path, format))).transpose();
@@ -40,7 +43,8 @@ pub fn run(arguments: CompareArgs, terminal: &Terminal) -> Result<()> {
             Ok(done) => done,
             Err(error) => {
                 terminal.fail(&error);
-                let row = [Row::failure(&source.to_string_lossy(), &error, &options)];
+                let row =
+                    [Row::failure(&source.to_string_lossy(), &error, &settings_of(&input, &options, options.trace))];
                 rows.iter_mut().try_for_each(|rows| rows.append_rows(&row, &batch.guard))?;
                 return if json { terminal.print(&failure_line(source, &error)) } else { Ok(()) };
             }
@@ -50,7 +54,9 @@ pub fn run(arguments: CompareArgs, terminal: &Terminal) -> Result<()> {
         rows.iter_mut().try_for_each(|rows| rows.append_rows(&found, &batch.guard))?;
         traces.iter_mut().try_for_each(|traces| traces.append_rows(&report.trace_rows(), &batch.guard))?;
         if let Some((path, format)) = &landscape {
-            batch.guard.save(&batch.path_for(path, source), &plot::landscape(&report, &scene, None, *format)?)?;
+            let picture = plot::landscape(&report, &scene, None, *format).map_err(|error| Error::read(source, error));
+            let saved = picture.and_then(|picture| batch.guard.save(&batch.path_for(path, source), &picture));
+            saved.unwrap_or_else(|error| terminal.fail(&error));
         }
         comparison.add(&report);
         overall.add(&found);

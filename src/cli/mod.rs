@@ -12,7 +12,7 @@ mod terminal;
 
 use std::ffi::OsString;
 
-use clap::{CommandFactory, Parser};
+use clap::CommandFactory;
 
 use crate::{Error, Report, Result};
 use args::{Cli, Command};
@@ -20,7 +20,7 @@ use terminal::Terminal;
 
 /// Runs the program and returns its exit status: 0 done, 1 an input failed, 2 wrong usage.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
-    let cli = match Cli::try_parse_from(arguments) {
+    let cli = match Cli::read(arguments) {
         Ok(cli) => cli,
         Err(error) => {
             _ = error.print();

@@ -10,8 +10,8 @@ use super::args::QueryArgs;
 use super::terminal::Terminal;
 use crate::probe::{Answer, Probe, Target};
 use crate::read::{read_bytes, text};
-use crate::report::to_json;
-use crate::summary::digits;
+use crate::text::digits;
+use crate::text::to_json;
 use crate::{Error, Pose, Result, Vector};
 
 /// A hull of a million vertices fits.
@@ -25,7 +25,7 @@ fn read_poses(path: &Path) -> Result<BTreeMap<String, Pose>> {
 
 fn for_people(answer: &Answer) -> String {
     let listed = |vector: &Vector| <[f64; 3]>::from(*vector).map(digits).join(" ");
-    crate::write::printable(&match answer {
+    crate::text::printable(&match answer {
         Answer::Contact { part, distance, point, normal } => {
             format!("{part}: distance {}, point {}, normal {}", digits(*distance), listed(point), listed(normal))
         }

@@ -20,14 +20,9 @@ impl Saved {
         arguments.preview.as_deref().map(ImageFormat::require_png).transpose()?;
         let report = Report::load(&arguments.report)?;
         let wants_model = formats.iter().any(|format| format.uses_scene(&report));
-        let scene = match (wants_model || arguments.preview.is_some())
-            .then(|| report.load_source(arguments.source.as_deref()))
-        {
-            Some(Err(error)) if arguments.source.is_none() => {
-                terminal.note(&format!("the model cannot be read ({error}); `--source` says where it is"));
-                None
-            }
-            scene => scene.transpose()?,
+        let scene = match wants_model || arguments.preview.is_some() {
+            true => report.find_source(arguments.source.as_deref(), |note| terminal.note(&note))?,
+            false => None,
         };
         let preview = arguments.preview.iter().map(|path| Ok((path.clone(), plot::preview(&report, scene.as_ref())?)));
         Ok(Self { files: preview.collect::<Result<_>>()?, report, scene })

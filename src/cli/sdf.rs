@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 use super::args::SdfArgs;
 use super::batch::{Batch, failure_line};
 use super::terminal::Terminal;
-use crate::summary::digits;
-use crate::write::{GridFormat, printable, render_field};
+use crate::text::{digits, printable};
+use crate::write::{GridFormat, render_field};
 use crate::{Control, Error, Result};
 
 pub fn run(arguments: &SdfArgs, terminal: &Terminal) -> Result<()> {
     let SdfArgs { input, options, output, format, preview, json } = arguments;
     options.check().and(input.read.check())?;
-    let mut batch = Batch::new(&input.inputs, output.iter().chain(preview).map(PathBuf::as_path))?;
+    let mut batch = Batch::new(input, output.iter().chain(preview).map(PathBuf::as_path))?;
     let format_of =
         |path: &PathBuf| batch.require_own_file("output", path).and(format.map_or_else(|| GridFormat::of(path), Ok));
     let formats = output.iter().map(format_of).collect::<Result<Vec<_>>>()?;

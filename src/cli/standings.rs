@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use crate::summary::{aligned, digits, duration, percent};
-use crate::write::printable;
+use crate::summary::{aligned, duration, percent};
+use crate::text::{digits, printable};
 use crate::{Kind, Row};
 
 type Key = (Option<Kind>, Option<&'static str>);

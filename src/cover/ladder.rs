@@ -15,7 +15,7 @@ use super::overhang::Overhang;
 use super::samples::Samples;
 use crate::Result;
 use crate::descent::Descent;
-use crate::fit::{FitOptions, Stage, Subject, Trace, timed};
+use crate::fit::{FitOptions, Stage, Subject, Trace};
 use crate::geom::Keyed;
 use crate::shape::union::Region;
 use crate::shape::{Kind, Shape, union_volume};
@@ -113,14 +113,15 @@ impl<'a> Ladder<'a> {
         &self.rungs[rung].shapes
     }
 
-    /// About the volume outside the solid, on the first rung and on the top one.
+    /// About the volume outside the solid, on the first rung and on the top one, in the file's units.
     pub fn excess(&self) -> [f64; 2] {
-        [&self.rungs[0], self.top()].map(|rung| (rung.floor - self.solid_volume).max(0.0))
+        [&self.rungs[0], self.top()]
+            .map(|rung| self.subject.units.volume_to_file((rung.floor - self.solid_volume).max(0.0)))
     }
 
     /// Whether the first rung leaves nothing for more shapes to remove.
     pub fn is_exact(&self) -> bool {
-        self.rungs[0].floor < 1e-9 || self.excess()[0] < LEAST_GAIN * self.rungs[0].floor
+        self.rungs[0].floor < 1e-9 || self.solid_volume > (1.0 - LEAST_GAIN) * self.rungs[0].floor
     }
 
     /// Adds the next rung, and the one after it if that has the same base and at most `most` shapes.

@@ -39,6 +39,17 @@ pub fn descend(descent: &Descent, kind: Kind, problems: &[Problem]) -> Result<Ou
     descent.minimize(starts, graph(descent, kind, Points::new(descent, &sets, CORE_POINTS)))
 }
 
+/// Takes one small step. The first in a process reads the sizes of every core's caches and pages burn in,
+/// which can be done while a file is read.
+pub fn warm_up(descent: &Descent) {
+    let start = Shape::Capsule(Capsule { a: Point::x(), b: Point::y(), radius: 1.0 });
+    _ = descend(
+        &descent.rescheduled(1, 1.0),
+        Kind::Capsule,
+        &[Problem { points: vec![Point::z()], starts: vec![start] }],
+    );
+}
+
 fn graph(descent: &Descent, kind: Kind, points: Points) -> Box<dyn Fn(Tensor<3>) -> Tensor<3>> {
     let halves = |parameters: Tensor<3>| (parameters.clone().narrow(2, 0, 3), parameters.narrow(2, 3, 3));
     let spread = |values: Tensor<3>| values.clone().max_dim(2) - values.min_dim(2);

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::{Fit, Method, Stage};
+use crate::geom::Point;
 use crate::scene::Part;
 use crate::shape::{Capsule, Kind, Shape, union_volume};
 
@@ -32,15 +33,19 @@ pub fn keep_primitives(part: &Part, kinds: &[Kind]) -> Option<Fit> {
 
 /// URDF spells a capsule as a cylinder with a sphere on each end.
 fn join_capsules(shapes: &mut Vec<Shape>) {
-    let cylinders =
-        shapes.iter().filter_map(|shape| if let Shape::Cylinder(cylinder) = shape { Some(*cylinder) } else { None });
-    for cylinder in cylinders.collect_vec() {
-        let (half, radius) = (cylinder.axis * cylinder.half_length, cylinder.radius);
-        let (a, b) = (cylinder.center - half, cylinder.center + half);
-        let cap = |shape: &Shape, end: crate::geom::Point| matches!(shape, Shape::Sphere(s) if s.radius == radius && (s.center - end).norm() <= 1e-12 * radius);
-        if [a, b].into_iter().all(|end| shapes.iter().any(|shape| cap(shape, end))) {
-            shapes.retain(|shape| !cap(shape, a) && !cap(shape, b) && *shape != Shape::Cylinder(cylinder));
-            shapes.push(Shape::Capsule(Capsule { a, b, radius: radius * (1.0 + 1e-12) }));
-        }
+    let is_cap = |shape: &Shape, capsule: &Capsule, end: Point| matches!(shape, Shape::Sphere(s) if s.radius == capsule.radius && (s.center - end).norm() <= 1e-12 * s.radius);
+    let joined = |shape: &Shape| {
+        let Shape::Cylinder(cylinder) = shape else { return None };
+        let half = cylinder.axis * cylinder.half_length;
+        let capsule = Capsule { a: cylinder.center - half, b: cylinder.center + half, radius: cylinder.radius };
+        let is_capped = |end| shapes.iter().any(|shape| is_cap(shape, &capsule, end));
+        (is_capped(capsule.a) && is_capped(capsule.b)).then(|| (shape.clone(), capsule))
+    };
+    // All are found before any is replaced, since two may share a sphere.
+    for (cylinder, capsule) in shapes.iter().filter_map(joined).collect_vec() {
+        shapes.retain(|shape| {
+            !is_cap(shape, &capsule, capsule.a) && !is_cap(shape, &capsule, capsule.b) && *shape != cylinder
+        });
+        shapes.push(Shape::Capsule(Capsule { radius: capsule.radius * (1.0 + 1e-12), ..capsule }));
     }
 }

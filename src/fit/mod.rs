@@ -6,6 +6,7 @@ mod bfgs;
 mod enclose;
 mod flat;
 mod kept;
+#[cfg(feature = "plot")]
 mod landscape;
 mod options;
 pub(crate) mod polish;
@@ -21,7 +22,8 @@ use rayon::prelude::*;
 pub(crate) use adam::fit_clouds;
 pub(crate) use baselines::pca_shape;
 pub(crate) use kept::keep_primitives;
-pub use landscape::Landscape;
+#[cfg(feature = "plot")]
+pub(crate) use landscape::Landscape;
 pub(crate) use options::deserialize_share;
 #[cfg(feature = "cli")]
 pub(crate) use options::parse_share;

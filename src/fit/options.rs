@@ -125,7 +125,12 @@ impl FitOptions {
 
     /// Refuses options that are out of range or contradict each other, and a backend that cannot run.
     pub fn check(&self) -> Result<()> {
-        require((1e-9..=100.0).contains(&self.gap), "gap", self.gap, "a share of at least 1e-9, such as 1%")?;
+        require(
+            (limits::FINEST_GAP..=100.0).contains(&self.gap),
+            "gap",
+            self.gap,
+            "a share of at least 1e-9, such as 1%",
+        )?;
         require_count("max-cells", self.max_cells, limits::CELLS)?;
         self.margin.check("margin", true)?;
         self.min_spacing.map_or(Ok(()), |spacing| spacing.check("min-spacing", false))?;

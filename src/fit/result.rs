@@ -148,10 +148,17 @@ impl Fit {
         Self::new(kind, method, vec![shape], volume, stages)
     }
 
+    pub(crate) fn stage_before_margin(&self) -> Option<&Stage> {
+        self.stages.iter().rev().find(|stage| stage.name != "margin")
+    }
+
     /// The method's name, or `adam-alone` for Adam without polish and proof.
     pub fn method_label(&self) -> &'static str {
-        let last_stage = self.stages.iter().rev().find(|stage| stage.name != "margin");
-        if last_stage.is_some_and(|stage| stage.name == "adam") { "adam-alone" } else { self.method.name() }
+        if self.stage_before_margin().is_some_and(|stage| stage.name == "adam") {
+            "adam-alone"
+        } else {
+            self.method.name()
+        }
     }
 
     /// The volume after the stage called `name`.

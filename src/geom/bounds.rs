@@ -29,6 +29,7 @@ impl Aabb {
         }
     }
 
+    /// Halfway between the corners.
     pub fn center(&self) -> Point {
         (self.min + self.max) / 2.0
     }

@@ -64,10 +64,12 @@ impl Mesh {
         }
     }
 
+    /// Those that the triangles index, or the points of a cloud.
     pub fn vertices(&self) -> &[Point] {
         &self.vertices
     }
 
+    /// Empty for a point cloud.
     pub fn triangles(&self) -> &[[u32; 3]] {
         &self.triangles
     }
@@ -83,6 +85,7 @@ impl Mesh {
         (0..self.triangles.len()).map(|triangle| self.corners(triangle))
     }
 
+    /// Around the vertices.
     pub fn bounds(&self) -> Aabb {
         Aabb::around(self.vertices.iter().copied())
     }

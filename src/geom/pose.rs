@@ -27,7 +27,7 @@ pub(crate) fn cycled(frame: &Matrix, first: usize) -> Matrix {
 
 /// A rigid motion. In JSON it is a 4 × 4 matrix, listed by rows.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(from = "[[f64; 4]; 4]", into = "[[f64; 4]; 4]")]
+#[serde(try_from = "[[f64; 4]; 4]", into = "[[f64; 4]; 4]")]
 pub struct Pose {
     pub rotation: Matrix,
     pub translation: Vector,
@@ -55,10 +55,12 @@ impl Pose {
         self.rotation.tr_mul(&(point - self.translation))
     }
 
+    /// The motion that undoes this one.
     pub fn inverse(&self) -> Self {
         Self { rotation: self.rotation.transpose(), translation: self.undo(&Point::zeros()) }
     }
 
+    /// Of the rotation.
     pub fn quaternion(&self) -> UnitQuaternion<f64> {
         UnitQuaternion::new_normalize(*UnitQuaternion::from_rotation_matrix(&Rotation3::from_matrix_unchecked(
             self.rotation,
@@ -98,9 +100,16 @@ impl std::ops::Mul for Pose {
     }
 }
 
-impl From<[[f64; 4]; 4]> for Pose {
-    fn from(rows: [[f64; 4]; 4]) -> Self {
-        Self { rotation: Matrix::from_fn(|r, c| rows[r][c]), translation: Vector::from_fn(|r, _| rows[r][3]) }
+impl TryFrom<[[f64; 4]; 4]> for Pose {
+    type Error = crate::Error;
+
+    /// Refuses a last row other than 0, 0, 0, 1, which is the sign of a matrix listed by columns.
+    fn try_from(rows: [[f64; 4]; 4]) -> crate::Result<Self> {
+        if (nalgebra::Vector4::from(rows[3]) - nalgebra::Vector4::w()).norm() < 1e-6 {
+            Ok(Self { rotation: Matrix::from_fn(|r, c| rows[r][c]), translation: Vector::from_fn(|r, _| rows[r][3]) })
+        } else {
+            Err(crate::Error::Invalid("a pose's last row must be 0, 0, 0, 1; is the matrix transposed?".into()))
+        }
     }
 }
 

@@ -8,7 +8,7 @@ use plotters::coord::Shift;
 use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
 
-use crate::write::printable;
+use crate::text::printable;
 use crate::{Error, Kind, Result};
 
 /// Colours that stay distinct under the common kinds of colour blindness (Okabe and Ito).
@@ -152,7 +152,7 @@ impl Axis {
 }
 
 pub fn short_number(value: f64) -> String {
-    crate::summary::significant(value, 3)
+    crate::text::significant(value, 3)
 }
 
 /// A chart with its axes, and lines that take values, not places.

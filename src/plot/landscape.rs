@@ -6,7 +6,8 @@ use rayon::prelude::*;
 
 use super::canvas::*;
 use super::convergence::choose_part;
-use crate::{Error, Fit, Kind, Landscape, Matrix, Report, Result, Scene, Trace, Vector};
+use crate::fit::Landscape;
+use crate::{Error, Fit, Kind, Matrix, Report, Result, Scene, Trace, Vector};
 
 /// Cells across the disc, and pixels across a cell.
 const CELLS: i32 = 110;
@@ -85,7 +86,7 @@ impl Figure for Maps<'_> {
         area.draw_text(&short_number(high.exp()), &text(13), (bar + 22, CORNER.1))?;
         area.draw_text(&short_number(low.exp()), &text(13), (bar + 22, CORNER.1 + side - 12))?;
         area.draw_text(fit.kind.name(), &text(17), (CORNER.0, 4))?;
-        area.draw_text("Adam's paths run from ring to dot; the winner is red", &text(13), (CORNER.0, 28))?;
+        area.draw_text("Adam's paths run from ring to dot; the winner is orange", &text(13), (CORNER.0, 28))?;
 
         for start in (0..trace.starts.len()).sorted_by_key(|&start| start == trace.winner) {
             let style = if start == trace.winner { RED.stroke_width(3) } else { WHITE.stroke_width(1) };

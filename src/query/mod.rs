@@ -13,7 +13,7 @@ pub(crate) use parry::{Surface, surfaces_meet};
 pub use parry::{parry3d_f64, to_parry, to_parry_compound};
 pub use ray::{Hit, Ray, cast};
 pub use world::World;
-pub(crate) use world::set_named_poses;
+pub(crate) use world::{no_part, set_named_poses};
 
 use crate::geom::{Point, Vector};
 use crate::shape::{Convex, Shape, Sphere};

@@ -71,6 +71,7 @@ impl Span {
 }
 
 impl Ray {
+    /// `origin + t · direction`.
     pub fn at(&self, t: f64) -> Point {
         self.origin + self.direction * t
     }

@@ -3,7 +3,7 @@
 use super::{Contact, Hit, Ray, cast, contact};
 use crate::geom::bvh::Bvh;
 use crate::geom::{Aabb, Pose};
-use crate::{Error, Report, Result, Shape};
+use crate::{Error, Result, Shape};
 
 /// The shapes of all the fits of a report, in the world, under a broad phase.
 #[derive(Clone, Debug)]
@@ -16,6 +16,10 @@ pub struct World {
     tree: Bvh,
 }
 
+pub(crate) fn no_part(name: &str) -> Error {
+    Error::Invalid(format!("there is no part `{name}`"))
+}
+
 /// `poses`, with those replaced that `changes` names.
 pub(crate) fn set_named_poses<'a>(
     names: &[String],
@@ -23,11 +27,9 @@ pub(crate) fn set_named_poses<'a>(
     changes: impl IntoIterator<Item = (&'a str, Pose)>,
 ) -> Result<Vec<Pose>> {
     let mut poses = poses.to_vec();
+    let index: foldhash::HashMap<&str, usize> = names.iter().map(String::as_str).zip(0..).collect();
     for (name, pose) in changes {
-        let part = names
-            .iter()
-            .position(|known| known == name)
-            .ok_or_else(|| Error::Invalid(format!("there is no part `{name}`")))?;
+        let part = *index.get(name).ok_or_else(|| no_part(name))?;
         pose.check().map_err(|error| Error::Invalid(format!("part `{name}`: {error}")))?;
         poses[part] = pose;
     }
@@ -39,14 +41,11 @@ fn place(local: &[(usize, Shape)], poses: &[Pose]) -> Vec<(Shape, Aabb)> {
 }
 
 impl World {
-    /// With each part at its `part_to_world`.
-    pub fn new(report: &Report) -> Self {
-        let shapes_of = |index: usize| {
-            report.parts[index].fits.iter().flat_map(|fit| &fit.shapes).map(move |shape| (index, shape.clone()))
-        };
-        let local: Vec<_> = (0..report.parts.len()).flat_map(shapes_of).collect();
-        let (names, poses): (_, Vec<_>) =
-            report.parts.iter().map(|part| (part.name.clone(), part.part_to_world)).unzip();
+    /// From each part's name, pose and shapes.
+    pub(crate) fn of_parts(parts: impl Iterator<Item = (String, Pose, Vec<Shape>)>) -> Self {
+        let (names, poses, shapes): (Vec<_>, Vec<_>, Vec<_>) = itertools::multiunzip(parts);
+        let numbered = |(part, shapes): (usize, Vec<Shape>)| shapes.into_iter().map(move |shape| (part, shape));
+        let local: Vec<_> = shapes.into_iter().enumerate().flat_map(numbered).collect();
         let placed = place(&local, &poses);
         Self { tree: Bvh::new(placed.len(), |index| placed[index].1), names, poses, local, placed }
     }

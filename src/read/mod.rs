@@ -69,18 +69,53 @@ fn format_of(path: &Path) -> Parsed<Format> {
 
 /// Reads a mesh, point cloud, character or robot. The extension gives the format.
 pub fn load(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Scene> {
-    options.check()?;
     let path = path.as_ref();
+    read_scene(path, options, &selection_of(options)?).map_err(|cause| Error::read(path, cause))
+}
+
+/// A mesh in memory, split and selected as a file's would be.
+#[cfg(feature = "python")]
+pub(crate) fn load_mesh(name: &str, mesh: Mesh, options: &ReadOptions) -> Result<Scene> {
+    let selection = selection_of(options)?;
+    let mut scene = Scene::from_mesh(name, mesh, split_of(options).unwrap_or(Split::None))?;
+    select(&mut scene.parts, &selection).map_err(Error::Invalid)?;
+    Ok(Scene { settings: crate::text::to_settings(options), ..scene })
+}
+
+fn selection_of(options: &ReadOptions) -> Result<Selection> {
+    options.check()?;
     let has_patterns = options.ragdoll || !options.include.is_empty() || !options.exclude.is_empty();
-    let selection =
-        has_patterns.then(|| Selection::new(&options.include, &options.exclude, options.ragdoll)).transpose()?;
-    read_scene(path, options, &selection.unwrap_or_default()).map_err(|cause| Error::read(path, cause))
+    if has_patterns {
+        Selection::new(&options.include, &options.exclude, options.ragdoll)
+    } else {
+        Ok(Selection::default())
+    }
+}
+
+fn split_of(options: &ReadOptions) -> Option<Split> {
+    options.split.or((options.ragdoll || options.animations).then_some(Split::Bones))
+}
+
+fn select(parts: &mut Vec<Part>, selection: &Selection) -> Parsed<()> {
+    let had_parts = !parts.is_empty();
+    parts.retain(|part| !selection.rejects(&part.name));
+    if had_parts && parts.is_empty() { Err("the patterns leave no part".into()) } else { Ok(()) }
+}
+
+/// The other files that a robot or a `.gltf` file names, without reading their geometry. None if it cannot be read.
+#[cfg(feature = "cli")]
+pub(crate) fn named_files(path: &Path, options: &ReadOptions) -> Vec<PathBuf> {
+    let find = || match &*extension(path) {
+        "urdf" => Ok(urdf::named_files(xml::parse(&xml::decode(&read_bytes(path)?))?.root_element(), path, options)),
+        "gltf" => Ok(gltf::Model::read(path, &read_bytes(path)?)?.files().to_vec()),
+        _ => Parsed::Ok(Vec::new()),
+    };
+    find().unwrap_or_default()
 }
 
 fn read_scene(path: &Path, options: &ReadOptions, selection: &Selection) -> Parsed<Scene> {
     let name = path.file_stem().unwrap_or_default().to_string_lossy();
-    let wants_bones = options.ragdoll || options.animations;
-    let split = options.split.or(wants_bones.then_some(Split::Bones));
+    let split = split_of(options);
     let plain = |objects| split_objects(&name, objects, split.unwrap_or(Split::None)).map_err(cause);
     let (mut robot, mut is_rig) = (None, false);
     let (file, size) = open(path)?;
@@ -113,14 +148,11 @@ fn read_scene(path: &Path, options: &ReadOptions, selection: &Selection) -> Pars
         _ => read_objects(path).and_then(|(objects, up, files)| Ok((plain(objects)?, up, files)))?,
     };
     // A rig has applied the patterns already, by folding bones.
-    if !is_rig && !parts.is_empty() {
-        parts.retain(|part| !selection.rejects(&part.name));
-        if parts.is_empty() {
-            return Err("the patterns leave no part".into());
-        }
+    if !is_rig {
+        select(&mut parts, selection)?;
     }
     files.insert(0, path.into());
-    let mut settings = crate::report::to_settings(options);
+    let mut settings = crate::text::to_settings(options);
     if robot.is_some() || is_rig {
         settings.insert("split".into(), if is_rig { Split::Bones } else { Split::Links }.name().into());
     }

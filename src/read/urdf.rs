@@ -12,6 +12,7 @@ use roxmltree::Node;
 use super::xml::{self, at, child, children};
 use super::{Geometry, Parsed, ReadOptions, packages, text};
 use crate::geom::{Affine, Matrix, Mesh, Pose, Vector, unit_or};
+use crate::limits;
 use crate::scene::Part;
 use crate::scene::robot::{Inertial, Joint, Link, Motion, Reference, Robot};
 use crate::scene::tree::{Fault, top_down};
@@ -69,7 +70,16 @@ pub fn read(path: &Path, source: &str, options: &ReadOptions) -> Parsed<(Robot, 
     });
     let meshes: BTreeMap<&PathBuf, _> =
         files.unique().collect_vec().into_par_iter().map(|file| (file, super::read_mesh(file))).collect();
-    let poses = robot.poses(|_| 0.0);
+    let size = |element: &Element| match element {
+        Element::Mesh(file, _) => {
+            meshes[file].as_ref().map_or(0, |(mesh, _)| mesh.vertices().len().max(mesh.triangles().len()))
+        }
+        Element::Primitive(_) => 0,
+    };
+    if elements.iter().flatten().map(size).sum::<usize>() > limits::ELEMENTS {
+        return Err(format!("the robot has more than {} vertices or triangles", limits::ELEMENTS));
+    }
+    let poses = robot.poses(|_| Pose::default());
     let part = |(index, elements): (usize, &Vec<Element>)| {
         let name = &robot.links[index].name;
         let mesh = |element: &Element| match element {
@@ -98,11 +108,13 @@ pub fn read(path: &Path, source: &str, options: &ReadOptions) -> Parsed<(Robot, 
     };
     let parts = elements.iter().enumerate().map(part).collect::<Parsed<_>>()?;
     let buffers = meshes.values().flatten().flat_map(|(_, files)| files);
-    // Meshes that were not read are inputs too, to whoever loads the robot next.
-    let others = root
-        .descendants()
-        .filter_map(|node| packages::resolve(path, node.attribute("filename")?, &options.package_path).ok());
-    Ok((robot, parts, buffers.cloned().chain(others).unique().collect()))
+    Ok((robot, parts, buffers.cloned().chain(named_files(root, path, options)).unique().collect()))
+}
+
+/// Every file that a robot names. Meshes that are not read are inputs too, to whoever loads the robot next.
+pub fn named_files(root: Node, path: &Path, options: &ReadOptions) -> Vec<PathBuf> {
+    let resolve = |node: Node| packages::resolve(path, node.attribute("filename")?, &options.package_path).ok();
+    root.descendants().filter_map(resolve).collect()
 }
 
 /// The links, each after its parent, and their elements.

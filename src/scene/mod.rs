@@ -94,6 +94,12 @@ impl Scene {
         })
     }
 
+    /// Refuses parts that have been emptied since the scene was made.
+    pub(crate) fn check(&self) -> Result<()> {
+        let empty = self.parts.iter().find(|part| part.mesh.vertices().is_empty());
+        empty.map_or(Ok(()), |part| Err(Error::Invalid(format!("part `{}` is empty", part.name))))
+    }
+
     /// All of a character in the world, if the parts are its bones.
     pub(crate) fn whole_skin(&self) -> Option<Mesh> {
         let in_world = |part: &Part| part.mesh.mapped(|point| part.part_to_world.apply(point));

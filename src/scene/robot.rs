@@ -4,7 +4,7 @@ use std::f64::consts::PI;
 use std::ops::Range;
 use std::path::PathBuf;
 
-use nalgebra::{Rotation3, Unit};
+use nalgebra::Rotation3;
 
 use super::tree;
 use crate::geom::{Matrix, Pose, Vector};
@@ -84,19 +84,11 @@ impl Robot {
         tree::ancestors(link, up).last().unwrap_or(link)
     }
 
-    /// Each link's pose in the world, with the hinge or slide of each link at `positions`.
-    pub fn poses(&self, positions: impl Fn(usize) -> f64) -> Vec<Pose> {
+    /// Each link's pose in the world, with the joint above each link moved by `motion`.
+    pub fn poses(&self, mut motion: impl FnMut(usize) -> Pose) -> Vec<Pose> {
         let mut poses: Vec<Pose> = Vec::with_capacity(self.links.len());
         for (index, Link { parent, joint, .. }) in self.links.iter().enumerate() {
-            let motion = match joint.motion {
-                Motion::Hinge => Pose {
-                    rotation: Rotation3::from_axis_angle(&Unit::new_unchecked(joint.axis), positions(index)).into(),
-                    translation: Vector::zeros(),
-                },
-                Motion::Slide => Pose::at(joint.axis * positions(index)),
-                _ => Pose::default(),
-            };
-            poses.push(parent.map_or(Pose::default(), |parent| poses[parent]) * joint.origin * motion);
+            poses.push(parent.map_or(Pose::default(), |parent| poses[parent]) * joint.origin * motion(index));
         }
         poses
     }
@@ -104,18 +96,29 @@ impl Robot {
     /// [`poses`](Self::poses) at `count` configurations drawn evenly within the limits, the same each time.
     pub fn sample_poses(&self, count: usize) -> Vec<Vec<Pose>> {
         let mut rng = fastrand::Rng::with_seed(0);
+        // Joints that travel without limits go about as far as the robot is long.
+        let range = Some(self.links.iter().map(|link| link.joint.origin.translation.norm()).sum::<f64>());
+        let range = range.filter(|&range| range > 0.0).unwrap_or(1.0);
         let sample = |_| {
             let draw = |link: &Link| {
-                let free = if link.joint.motion == Motion::Hinge { PI } else { 0.0 };
+                let free = if link.joint.motion == Motion::Slide { range } else { PI };
                 let [low, high] = link.joint.limits.unwrap_or([-free, free]);
                 low + (high - low) * rng.f64()
             };
             let drawn: Vec<f64> = self.links.iter().map(draw).collect();
             self.poses(|link| {
-                self.links[link]
-                    .joint
-                    .mimic
-                    .map_or(drawn[link], |(leader, factor, offset)| drawn[leader] * factor + offset)
+                let Joint { motion, axis, mimic, .. } = self.links[link].joint;
+                let position = mimic.map_or(drawn[link], |(leader, factor, offset)| drawn[leader] * factor + offset);
+                let mut vector = || Vector::from_fn(|_, _| 2.0 * rng.f64() - 1.0);
+                let (turn, translation) = match motion {
+                    Motion::Fixed => Default::default(),
+                    Motion::Hinge => (axis * position, Vector::zeros()),
+                    Motion::Slide => (Vector::zeros(), axis * position),
+                    Motion::Ball => (vector() * PI, Vector::zeros()),
+                    Motion::Planar => (axis * position, axis.cross(&vector()) * range),
+                    Motion::Floating => (vector() * PI, vector() * range),
+                };
+                Pose { rotation: Rotation3::new(turn).into(), translation }
             })
         };
         (0..count).map(sample).collect()

@@ -3,7 +3,7 @@
 use super::{Grid, Sample};
 use crate::geom::bvh::Bvh;
 use crate::geom::{Aabb, Point, Pose};
-use crate::query::{Contact, Hit, Ray, set_named_poses};
+use crate::query::{Contact, Hit, Ray, no_part, set_named_poses};
 use crate::shape::{Capsule, Shape};
 use crate::{Error, Result};
 
@@ -17,17 +17,28 @@ pub struct Field {
     poses: Vec<Pose>,
     grids: Vec<Grid>,
     tree: Bvh,
+    finest_spacing: f64,
 }
 
 fn world_bounds(grid: &Grid, pose: &Pose) -> Aabb {
     Aabb::around(grid.bounds().corners().map(|corner| pose.apply(&corner)))
 }
 
+fn finest_spacing(grids: &[Grid]) -> f64 {
+    grids.iter().map(Grid::spacing).fold(f64::INFINITY, f64::min)
+}
+
 impl Field {
     /// From each part's name, pose and grid.
     pub fn new(parts: Vec<(String, Pose, Grid)>) -> Self {
         let (names, poses, grids): (Vec<_>, Vec<_>, Vec<_>) = itertools::multiunzip(parts);
-        Self { tree: Bvh::new(grids.len(), |part| world_bounds(&grids[part], &poses[part])), names, poses, grids }
+        Self {
+            tree: Bvh::new(grids.len(), |part| world_bounds(&grids[part], &poses[part])),
+            finest_spacing: finest_spacing(&grids),
+            names,
+            poses,
+            grids,
+        }
     }
 
     /// Each part's name, pose and grid.
@@ -37,12 +48,9 @@ impl Field {
 
     /// Lets `change` bake the grid of the part called `name` again, or replace it.
     pub fn update<T>(&mut self, name: &str, change: impl FnOnce(&mut Grid) -> T) -> Result<T> {
-        let part = self
-            .names
-            .iter()
-            .position(|known| known == name)
-            .ok_or_else(|| Error::Invalid(format!("there is no part `{name}`")))?;
+        let part = self.names.iter().position(|known| known == name).ok_or_else(|| no_part(name))?;
         let result = change(&mut self.grids[part]);
+        self.finest_spacing = finest_spacing(&self.grids);
         self.set_poses([]).map(|()| result)
     }
 
@@ -56,10 +64,6 @@ impl Field {
     /// Around all the grids, in the world.
     pub fn bounds(&self) -> Aabb {
         self.parts().fold(Aabb::EMPTY, |all, (_, pose, grid)| all.union(&world_bounds(grid, pose)))
-    }
-
-    fn finest_spacing(&self) -> f64 {
-        self.grids.iter().map(Grid::spacing).fold(f64::INFINITY, f64::min)
     }
 
     /// The nearest part and its field at a point in the world. `None` if there are no parts.
@@ -87,7 +91,7 @@ impl Field {
 
     /// The deepest or nearest point of a capsule's axis, as a share of the way from `a` to `b`, and the field there.
     fn along(&self, a: &Point, b: &Point) -> Option<(f64, &str, Sample)> {
-        let (length, least_step) = ((b - a).norm(), (self.finest_spacing() / 2.0).max((b - a).norm() * 1e-4));
+        let (length, least_step) = ((b - a).norm(), (self.finest_spacing / 2.0).max((b - a).norm() * 1e-4));
         let (mut best, mut travelled): (Option<(f64, &str, Sample)>, f64) = (None, 0.0);
         loop {
             let share = if length > 0.0 { (travelled / length).min(1.0) } else { 1.0 };
@@ -128,7 +132,7 @@ impl Field {
     /// Moves a chain of capsules out of the surface. `joints` are the ends of its links; one joint alone
     /// is a sphere, or with a radius of zero a point. Tells whether anything moved.
     pub fn push_out(&self, joints: &mut [Point], radius: f64) -> bool {
-        let (slop, mut moved) = (1e-3 * self.finest_spacing(), false);
+        let (slop, mut moved) = (1e-3 * self.finest_spacing, false);
         for _ in 0..PUSHES {
             let mut is_clear = true;
             let links =

@@ -59,6 +59,7 @@ impl Grid {
         self.origin
     }
 
+    /// Between neighbouring nodes.
     pub fn spacing(&self) -> f64 {
         self.spacing
     }
@@ -78,6 +79,7 @@ impl Grid {
         Some(&self.gradients[..]).filter(|gradients| !gradients.is_empty())
     }
 
+    /// Around the nodes, in the part's frame.
     pub fn bounds(&self) -> Aabb {
         Aabb {
             min: self.origin,

@@ -67,9 +67,7 @@ impl SdfOptions {
 /// A bone's grid measures the distance to the whole character, so it has no wall or gap at its joints.
 pub fn bake(scene: &Scene, options: &SdfOptions, control: &Control) -> Result<Field> {
     options.check()?;
-    if let Some(empty) = scene.parts.iter().find(|part| part.mesh.vertices().is_empty()) {
-        return Err(Error::Invalid(format!("part `{}` is empty", empty.name)));
-    }
+    scene.check()?;
     options.check_memory(scene.parts.iter().map(|part| grid::layout(&part.mesh.bounds(), options.resolution).2))?;
     control.plan(scene.parts.len());
     let body = scene.whole_skin().map(|skin| Baker::new(&skin)).transpose()?;

@@ -75,7 +75,7 @@ fn read_part(archive: &mut ZipArchive<Cursor<&[u8]>>, prefix: &str) -> Result<(P
     let (origin, spacing, pose) =
         (numbers("origin")?.unwrap_or_default(), numbers("spacing")?.unwrap_or_default(), numbers("part_to_world")?);
     let pose = match pose.as_deref().map(|values| <[[f64; 4]; 4]>::try_from(values.as_chunks().0)) {
-        Some(rows) => Pose::from(rows.map_err(|_| format!("`{prefix}part_to_world` is not 4 × 4"))?),
+        Some(rows) => Pose::try_from(rows.map_err(|_| format!("`{prefix}part_to_world` is not 4 × 4"))?)?,
         None => Pose::default(),
     };
     pose.check()?;
@@ -120,6 +120,9 @@ impl Field {
                 let folder = if folder.chars().all(|c| c == '.') { format!("_{folder}") } else { folder };
                 let prefix = if self.parts().len() == 1 { String::new() } else { names.claim(&folder) + "/" };
                 add(&mut archive, &format!("{prefix}distance"), &grid.dimensions, &grid.distances)?;
+                if prefix.strip_suffix('/') != Some(name) {
+                    add(&mut archive, &format!("{prefix}name"), &[name.len()], name.as_bytes())?;
+                }
                 add(&mut archive, &format!("{prefix}origin"), &[3], grid.origin.as_slice())?;
                 add(&mut archive, &format!("{prefix}spacing"), &[], &[grid.spacing])?;
                 if let Some(gradients) = grid.gradients() {
@@ -144,7 +147,7 @@ impl Field {
         write().map_err(|error| Error::Invalid(error.to_string()))
     }
 
-    /// Reads what [`to_npz`](Self::to_npz) wrote. A single part is called `name`.
+    /// Reads what [`to_npz`](Self::to_npz) wrote. A single part with no stored name is called `name`.
     pub fn from_npz(bytes: &[u8], name: &str) -> Result<Self> {
         let read = || -> Result<_, Failure> {
             let mut archive = ZipArchive::new(Cursor::new(bytes))?;
@@ -158,8 +161,10 @@ impl Field {
                 .filter(|prefix| prefix.is_empty() || prefix.ends_with('/'))
                 .collect();
             let part = |prefix: &String| {
-                read_part(&mut archive, prefix)
-                    .map(|(pose, grid)| (prefix.strip_suffix('/').unwrap_or(name).into(), pose, grid))
+                let stored = array::<u8>(&mut archive, &format!("{prefix}name"))?;
+                let folder = prefix.strip_suffix('/').unwrap_or(name);
+                let name = stored.map_or(folder.into(), |(_, bytes)| String::from_utf8_lossy(&bytes).into_owned());
+                read_part(&mut archive, prefix).map(|(pose, grid)| (name, pose, grid))
             };
             if prefixes.is_empty() {
                 Err("it has no `distance` array".into())

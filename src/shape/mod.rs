@@ -43,6 +43,7 @@ impl Kind {
 
 /// What every shape can do.
 pub trait Convex {
+    /// Exact, up to rounding.
     fn volume(&self) -> f64;
 
     /// The signed distance from the surface to `point`, negative inside, and the unit direction in
@@ -64,6 +65,7 @@ pub trait Convex {
     /// The shape's own frame. Capsules and cylinders lie along its z axis.
     fn frame(&self) -> Pose;
 
+    /// The smallest axis-aligned box around it.
     fn bounds(&self) -> Aabb {
         Aabb::around(
             [Vector::x(), Vector::y(), Vector::z()].iter().flat_map(|axis| [self.support(axis), self.support(&-axis)]),
@@ -98,6 +100,7 @@ impl std::ops::Deref for Shape {
 }
 
 impl Shape {
+    /// Never [`Kind::Mixed`].
     pub fn kind(&self) -> Kind {
         match self {
             Self::Sphere(_) => Kind::Sphere,
@@ -114,14 +117,14 @@ impl Shape {
     }
 
     /// [`Convex::frame`] for consumers whose capsules and cylinders lie along y.
-    pub fn frame_along_y(&self) -> Pose {
+    pub(crate) fn frame_along_y(&self) -> Pose {
         let frame = self.frame();
         let is_round = matches!(self, Self::Capsule(_) | Self::Cylinder(_));
         Pose { rotation: if is_round { crate::geom::cycled(&frame.rotation, 1) } else { frame.rotation }, ..frame }
     }
 
     /// A box around the shape, along its own axes or, for a hull, its principal ones.
-    pub fn oriented_bounds(&self) -> Cuboid {
+    pub(crate) fn oriented_bounds(&self) -> Cuboid {
         let mut frame = self.frame();
         if let Some(principal) =
             (self.kind() == Kind::Hull).then(|| Principal::of_surface(&self.tessellate())).flatten()
@@ -139,6 +142,7 @@ impl Shape {
             Self::Sphere(Sphere { radius, .. }) | Self::Capsule(Capsule { radius, .. }) if *radius < 0.0 => {
                 "a negative radius"
             }
+            Self::Capsule(Capsule { a, b, .. }) if (a + b).sum().is_nan() => "an end that is not a number",
             Self::Cylinder(cylinder) if cylinder.radius.min(cylinder.half_length) < 0.0 => "a negative size",
             Self::Cylinder(cylinder) if !is_unit(cylinder.axis.norm_squared()) => "an axis that is not a unit vector",
             Self::Box(cuboid) if cuboid.half_extents.min() < 0.0 => "a negative size",
@@ -155,7 +159,7 @@ impl Shape {
                 .flatten()
                 .all(|value| value.abs() <= 100.0 * crate::limits::COORDINATE) =>
             {
-                "a size or position that is too large"
+                "a size or position that is too large, or not a number"
             }
             _ => return Ok(()),
         };

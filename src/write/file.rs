@@ -31,6 +31,7 @@ impl Guard {
         guard
     }
 
+    /// Adds inputs. Those that do not exist are passed over.
     pub fn protect(&mut self, inputs: impl IntoIterator<Item = impl AsRef<Path>>) {
         self.0.extend(inputs.into_iter().filter_map(|input| input.as_ref().canonicalize().ok()));
     }
@@ -45,6 +46,7 @@ impl Guard {
         }
     }
 
+    /// [`save_all`](Self::save_all) for one file.
     pub fn save(&self, path: &Path, bytes: &[u8]) -> Result<()> {
         self.save_all(&[(path, bytes)])
     }

@@ -45,7 +45,7 @@ pub fn render_field(field: &Field, path: &Path, format: GridFormat) -> Result<Ex
         let path: PathBuf = if field.parts().len() == 1 { path.into() } else { path.with_file_name(own_name) };
         if format == GridFormat::Vf {
             let (bounds, listed) = (grid.bounds().grown(grid.spacing() / 2.0), |vector: Vector| {
-                <[f64; 3]>::from(vector).map(crate::summary::digits).join(", ")
+                <[f64; 3]>::from(vector).map(crate::text::digits).join(", ")
             });
             let center = bounds.center().component_mul(&Vector::new(-1.0, 1.0, 1.0));
             export.notes.push(format!(

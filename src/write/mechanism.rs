@@ -5,10 +5,10 @@ use std::borrow::Cow;
 use foldhash::HashMap;
 
 use super::colliders::Body;
-use super::names::printable;
 use crate::geom::Pose;
 use crate::named::UniqueNames;
 use crate::scene::robot::{Joint, Link, Motion, Robot};
+use crate::text::printable;
 use crate::{Error, Report, Result, Scene, Shape};
 
 /// Links, and what was fitted to each.

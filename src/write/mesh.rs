@@ -3,9 +3,9 @@
 use std::fmt::Write;
 
 use super::colliders::{Body, Target};
-use super::names::printable;
 use crate::geom::{Mesh, Vector, triangle, unit_or};
 use crate::named::UniqueNames;
+use crate::text::printable;
 
 pub const OBJ: Target = Target { needs_volume: false, ..Target::engine("OBJ") };
 pub const STL: Target = Target { name: "STL", single_precision: true, ..OBJ };

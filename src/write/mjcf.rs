@@ -65,9 +65,12 @@ pub fn write(mechanism: &Mechanism, notes: &mut Vec<String>) -> String {
     });
     // A robot's mass is what its URDF says. Other models get theirs from their shapes.
     let from_geoms = robot.text.is_empty();
+    // Only a character has joints and no URDF, and glTF makes it stand along y.
+    let is_character = from_geoms && robot.links.iter().any(|link| link.joint.motion != Motion::Fixed);
+    let gravity = if is_character { r#" gravity="0 -9.81 0""# } else { "" };
     format!(
         "<mujoco model=\"{}\">\n  <compiler angle=\"radian\" autolimits=\"true\" inertiafromgeom=\"{from_geoms}\"/>\n  \
-         <option integrator=\"implicitfast\"/>\n{}  <worldbody>\n{}  </worldbody>\n{}{}</mujoco>\n",
+         <option integrator=\"implicitfast\"{gravity}/>\n{}  <worldbody>\n{}  </worldbody>\n{}{}</mujoco>\n",
         xml(&robot.name),
         section("asset", writer.meshes.clone()),
         writer.text,

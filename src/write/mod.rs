@@ -23,7 +23,6 @@ pub use file::Guard;
 #[cfg(feature = "cli")]
 pub(crate) use file::pause_writing;
 pub use grid::{GridFormat, render_field};
-pub(crate) use names::printable;
 pub use records::{Record, records};
 
 use mechanism::Mechanism;

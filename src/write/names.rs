@@ -1,9 +1,6 @@
 //! Names from users' files, made safe for each place that they go.
 
-/// Without control characters, which XML forbids and which would break lines or drive a terminal.
-pub fn printable(name: &str) -> String {
-    name.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}' | '\u{2028}' | '\u{2029}'), "\u{fffd}")
-}
+use crate::text::printable;
 
 /// Only ASCII letters, digits and `_`, and not starting with a digit: good as a file name or a prim name.
 pub fn identifier(name: &str) -> String {

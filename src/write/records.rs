@@ -27,7 +27,7 @@ impl Record for TraceRow {
 /// Whole lines of CSV, under a header if asked, or else of JSON.
 pub fn records(rows: &[impl Record], format: Format, header: bool) -> Result<Vec<u8>> {
     if format != Format::Csv {
-        return Ok(rows.iter().map(|row| crate::report::to_json(row) + "\n").collect::<String>().into());
+        return Ok(rows.iter().map(|row| crate::text::to_json(row) + "\n").collect::<String>().into());
     }
     let mut writer = csv::WriterBuilder::new().has_headers(header).from_writer(Vec::new());
     for mut row in rows.iter().cloned() {

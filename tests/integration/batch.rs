@@ -209,3 +209,24 @@ fn compare_writes_a_row_for_every_run_and_failure() {
     assert_eq!(json_lines(&folder.text("steps.jsonl")).len(), 2 * 3 * 5);
     roxmltree::Document::parse(&folder.text("gaps.svg")).unwrap();
 }
+
+#[test]
+fn a_name_of_dots_stays_in_its_folder() {
+    let folder = Folder::with("...obj", models::obj(&models::bar()));
+    folder.run("fit ...obj --shape box -o out/{name}/box.obj").ok();
+    assert!(folder.path("out/_../box.obj").exists() && !folder.path("box.obj").exists());
+}
+
+#[test]
+fn a_margin_does_not_count_in_the_gap() {
+    let report =
+        Folder::with("bar.obj", models::obj(&models::bar())).report("fit bar.obj --shape capsule --margin 20%");
+    assert!(report.rows()[0].gap.unwrap() <= 0.01);
+}
+
+#[test]
+fn a_transposed_pose_is_refused() {
+    let rows = [[1.0, 0.0, 0.0, 0.0], [0.0, 1.0, 0.0, 0.0], [0.0, 0.0, 1.0, 0.0], [5.0, 0.0, 0.0, 1.0]];
+    let error = serde_json::from_value::<snugfit::Pose>(serde_json::json!(rows)).unwrap_err();
+    assert!(error.to_string().contains("transposed"), "{error}");
+}

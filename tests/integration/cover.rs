@@ -119,7 +119,7 @@ fn a_curve_shows_what_each_count_gives() {
 
 #[test]
 fn a_tolerance_pulls_in_corners_that_hold_little_volume() {
-    let fit = cover("ring", &solids::ring(), Kind::Mixed, "--tolerance 6% --effort 1");
+    let fit = cover("ring", &solids::ring(), Kind::Mixed, "--tolerance 6%");
     assert!(fit.shapes.len() <= 16, "{}", fit.shapes.len());
 }
 

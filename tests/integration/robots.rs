@@ -132,3 +132,49 @@ fn a_robot_is_exported_from_its_report_and_keeps_its_meshes() {
     folder.run("export a.json -o b.xml").fails(1, &["--source"]);
     folder.run("export a.json -o b.xml --source moved/urdf/arm.urdf").ok();
 }
+
+#[test]
+fn a_batch_spares_the_meshes_of_a_later_robot() {
+    let robot = |mesh: &str| {
+        format!(
+            r#"<robot name="r"><link name="l"><collision><geometry><mesh filename="{mesh}"/></geometry></collision></link></robot>"#
+        )
+    };
+    let folder = Folder::with("a.urdf", robot("other.obj"));
+    folder.write("b.urdf", robot("a.obj"));
+    for mesh in ["other.obj", "a.obj"] {
+        folder.write(mesh, obj(&bar()));
+    }
+    folder.run("fit a.urdf b.urdf --shape sphere -o {name}.obj").fails(1, &["a.obj", "is an input"]);
+    assert_eq!(folder.text("a.obj"), obj(&bar()));
+}
+
+#[test]
+fn capsules_that_share_a_sphere_are_both_kept() {
+    let at =
+        |z: f64, shape: &str| format!(r#"<collision><origin xyz="0 0 {z}"/><geometry>{shape}</geometry></collision>"#);
+    let (ball, tube) = (r#"<sphere radius="0.25"/>"#, r#"<cylinder radius="0.25" length="1"/>"#);
+    let shapes = [at(0.0, ball), at(0.5, tube), at(1.0, ball), at(1.5, tube), at(2.0, ball)].concat();
+    let folder = Folder::with("r.urdf", format!(r#"<robot name="r"><link name="l">{shapes}</link></robot>"#));
+    let fit = &folder.report("fit r.urdf --shape capsule").parts[0].fits[0];
+    assert_eq!((fit.method, fit.shapes.len()), (Method::Kept, 2));
+}
+
+#[test]
+fn links_that_a_free_joint_can_part_still_collide() {
+    for (joint, is_excluded) in [("floating", false), ("planar", false), ("fixed", true)] {
+        let link = |name: &str| {
+            format!(r#"<link name="{name}"><collision><geometry><sphere radius="0.1"/></geometry></collision></link>"#)
+        };
+        let hinge = |name: &str, parent: &str, kind: &str| {
+            format!(
+                r#"<joint name="{name}_joint" type="{kind}"><parent link="{parent}"/><child link="{name}"/></joint>"#
+            )
+        };
+        let links = ["a", "b", "c", "d"].map(link).concat();
+        let joints = [hinge("b", "a", "continuous"), hinge("c", "b", "continuous"), hinge("d", "c", joint)].concat();
+        let folder = Folder::with("r.urdf", format!(r#"<robot name="r">{links}{joints}</robot>"#));
+        folder.run("fit r.urdf --shape sphere -o r.xml").ok();
+        assert_eq!(folder.text("r.xml").contains(r#"<exclude body1="a" body2="d"/>"#), is_excluded, "{joint}");
+    }
+}

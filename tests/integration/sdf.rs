@@ -230,10 +230,13 @@ fn part_names_never_become_paths() {
     let long = "n".repeat(70_000);
     for names in [["../up", "/root"], ["..", ""], ["a/b", "a_b"], ["C:\\x", "\0\n"], ["same", "Same"], [&long, "b"]] {
         let field = two_parts(names);
-        let read = Field::from_npz(&field.to_npz().unwrap(), "").unwrap();
-        assert_eq!(read.parts().map(|part| part.0).unique().count(), 2);
-        for ((name, _, grid), original) in read.parts().zip(field.parts()) {
-            assert!(!name.contains(['/', '\\', ':', '\0']) && !name.trim_matches('.').is_empty() && grid == original.2);
+        let bytes = field.to_npz().unwrap();
+        assert!(Field::from_npz(&bytes, "").unwrap().parts().eq(field.parts()));
+        let mut archive = zip::ZipArchive::new(std::io::Cursor::new(bytes)).unwrap();
+        for index in 0..archive.len() {
+            let entry = archive.by_index(index).unwrap().name_raw().to_vec();
+            let (folder, _) = str::from_utf8(&entry).unwrap().rsplit_once('/').unwrap();
+            assert!(!folder.contains(['/', '\\', ':', '\0']) && !folder.trim_matches('.').is_empty());
         }
         let files = render_field(&field, "out/grid.vti".as_ref(), GridFormat::Vti).unwrap().files;
         assert!(files.iter().all(|(path, _)| path.parent() == Some("out".as_ref()) && path.as_os_str().len() < 255));

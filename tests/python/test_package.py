@@ -121,3 +121,40 @@ def test_the_dask_example_resumes(tmp_path):
         in subprocess.run(command, check=True, capture_output=True, text=True).stdout
     )
     assert first_fit(snugfit.Report.load(tmp_path / "mug.obj.json"))["encloses"]
+
+
+def test_a_field_keeps_the_names_of_its_parts(tmp_path):
+    (tmp_path / "two.obj").write_text(
+        "".join(f"o {name}\nv 0 0 0\nv 1 0 0\nv 0 1 1\nf -1 -2 -3\n" for name in ("a:b", "c"))
+    )
+    for split, names in (("objects", ["a:b", "c"]), ("none", ["two"])):
+        field = snugfit.sdf(tmp_path / "two.obj", resolution=8, split=split)
+        field.save(tmp_path / "other.npz")
+        assert list(snugfit.Field.load(tmp_path / "other.npz").grids) == names
+        assert list(pickle.loads(pickle.dumps(field)).grids) == names
+
+
+def test_batches_may_be_any_iterable_and_name_their_arrays():
+    assert len(snugfit.fit(MUG.parent.glob("mug.*"), "sphere")) == 1
+    assert len(snugfit.fit((MUG, MUG), "sphere")) == 2
+    reports = snugfit.fit([POINTS, pd.DataFrame(POINTS).astype("Float64")], "sphere")
+    assert [report.records()[0]["source"] for report in reports] == ["mesh_0", "mesh_1"]
+    with pytest.raises(ValueError, match="mesh_1"):
+        snugfit.fit([POINTS, POINTS * np.nan], "sphere")
+
+
+def test_nothing_given_is_silently_dropped(tmp_path):
+    report = snugfit.fit(POINTS, "sphere")
+    shift = np.eye(4)
+    shift[3, 0] = 5
+    for call, words in [
+        (lambda: snugfit.fit(np.ma.masked_greater(POINTS, 1)), "masked"),
+        (lambda: snugfit.fit(POINTS, exclude="mesh"), "no part"),
+        (lambda: report.posed({"mesh": shift}), "transposed"),
+        (lambda: report.contacts([0, 0, 0], ends=[np.nan] * 3), "not a number"),
+        (lambda: snugfit.sdf(MUG, resolution=8).push_out(POINTS, np.inf), "too large"),
+    ]:
+        with pytest.raises(ValueError, match=words):
+            call()
+    with pytest.warns(match="model cannot be read"):
+        pickle.loads(pickle.dumps(report)).save(tmp_path / "shapes.glb")

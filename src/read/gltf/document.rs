@@ -19,8 +19,6 @@ use crate::limits;
 use crate::read::{Parsed, cause, read_bytes, text};
 
 const MESHOPT: [&str; 2] = ["EXT_meshopt_compression", "KHR_meshopt_compression"];
-/// Bounds what compressed or sparse data may expand to, so that a small file cannot ask for gigabytes.
-const MOST_EXPANSION: usize = 1024;
 
 pub struct Document<'a> {
     pub root: json::Root,
@@ -97,7 +95,7 @@ impl<'a> Document<'a> {
         };
         let buffers: Vec<Cow<[u8]>> = root.buffers.iter().enumerate().map(load).collect::<Parsed<_>>()?;
         let stored = bytes.len() + buffers.iter().map(|buffer| buffer.len()).sum::<usize>();
-        let most_values = (stored * MOST_EXPANSION).clamp(1 << 22, 16 * limits::ELEMENTS);
+        let most_values = (stored * limits::EXPANSION).clamp(1 << 22, 16 * limits::ELEMENTS);
         Ok(Self {
             decoded: root.buffer_views.iter().map(|_| OnceLock::new()).collect(),
             root,
