@@ -48,6 +48,7 @@ def test_numpy_loads_a_grid(run, tmp_path):
         "gradient": (np.float32, (*shape, 3)),
         "origin": (np.float64, (3,)),
         "spacing": (np.float64, ()),
+        "name": (np.uint8, (len("box"),)),
     }
 
     def to_box(points):
