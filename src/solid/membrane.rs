@@ -85,13 +85,8 @@ impl<'a> Tracer<'a> {
         self.origin + Vector::from(node.map(f64::from)) * self.spacing
     }
 
-    /// Positive inside.
-    fn level_at(&self, point: &Point) -> f64 {
-        self.winding.at(point).value.abs() - 0.5
-    }
-
     fn level(&mut self, node: Node) -> f64 {
-        let level = self.levels.get(&node).copied().unwrap_or_else(|| self.level_at(&self.position(node)));
+        let level = self.levels.get(&node).copied().unwrap_or_else(|| self.winding.level(&self.position(node)));
         *self.levels.entry(node).or_insert(level)
     }
 
@@ -107,7 +102,7 @@ impl<'a> Tracer<'a> {
                 return Some(low.0.lerp(&high.0, low.1 / (low.1 - high.1)));
             }
             let middle = low.0.lerp(&high.0, 0.5);
-            let middle = (middle, self.level_at(&middle));
+            let middle = (middle, self.winding.level(&middle));
             if (middle.1 > 0.0) == (low.1 > 0.0) { low = middle } else { high = middle }
         }
         ((low.1 - high.1).abs() < 0.3).then_some(low.0)
@@ -139,19 +134,22 @@ impl<'a> Tracer<'a> {
 
     /// Whether a line between two points of the surface stays on it. One across a notch in the rim does not.
     fn stays_on_surface(&self, a: &Point, b: &Point) -> bool {
-        self.level_at(&a.lerp(b, 0.5)).abs() < 0.2
+        self.winding.level(&a.lerp(b, 0.5)).abs() < 0.2
     }
 
     /// Beside the rim, grid edges also cross triangles, and patches have gaps. Overlapping triangles from
     /// a segment to each crossing near it fill those.
-    fn stitch(&self, [from, to]: [Point; 2]) -> Vec<[Point; 3]> {
+    fn stitch(&self, [from, to]: [Point; 2], known: &mut HashMap<[[u64; 3]; 2], bool>) -> Vec<[Point; 3]> {
         let (middle, [x, y, z]) = (from.lerp(&to, 0.5), self.cell_of(&from.lerp(&to, 0.5)));
         let edges = itertools::iproduct!(x - 2..=x + 2, y - 2..=y + 2, z - 2..=z + 2, 0..3);
         let crossings = edges.filter_map(|(x, y, z, axis)| *self.crossings.get(&([x, y, z], axis))?);
         let near = crossings.filter(|point| (point - middle).norm() < 2.0 * self.spacing);
-        near.filter(|point| self.stays_on_surface(&from, point) && self.stays_on_surface(&to, point))
-            .map(|point| [from, to, point])
-            .collect()
+        // Segments share their ends, and most of the crossings near them.
+        let mut stays = |end: &Point, point: &Point| {
+            let key = [end, point].map(|point| point.map(f64::to_bits).into());
+            *known.entry(key).or_insert_with(|| self.stays_on_surface(end, point))
+        };
+        near.filter(|point| stays(&from, point) && stays(&to, point)).map(|point| [from, to, point]).collect()
     }
 
     fn trace(mut self) -> Vec<[Point; 3]> {
@@ -186,7 +184,8 @@ impl<'a> Tracer<'a> {
                 );
             }
         }
-        triangles.extend(segments.into_iter().flat_map(|segment| self.stitch(segment)));
+        let mut known = HashMap::default();
+        triangles.extend(segments.into_iter().flat_map(|segment| self.stitch(segment, &mut known)));
         triangles
     }
 
@@ -194,7 +193,7 @@ impl<'a> Tracer<'a> {
     fn patch(&self, mut points: Vec<Point>, outward: Vector) -> Vec<[Point; 3]> {
         let middle = points.iter().sum::<Point>() / points.len() as f64;
         let [low, high] =
-            [-0.25, 0.25].map(|side| middle + outward * side * self.spacing).map(|end| (end, self.level_at(&end)));
+            [-0.25, 0.25].map(|side| middle + outward * side * self.spacing).map(|end| (end, self.winding.level(&end)));
         let bulge = self.root(low, high).map_or(0.0, |on_surface| (on_surface - middle).dot(&outward));
         let lift = outward * if bulge > 1e-4 * self.spacing { 1.5 * bulge } else { 0.0 };
         let frame = frame_around(&outward);

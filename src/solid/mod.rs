@@ -56,7 +56,7 @@ impl Solid {
     #[inline]
     pub fn contains(&self, point: &Point) -> bool {
         self.bounds.distance_squared(point) == 0.0
-            && self.winding.as_ref().is_some_and(|winding| winding.at(point).is_inside())
+            && self.winding.as_ref().is_some_and(|winding| winding.level(point) > 0.0)
     }
 
     /// The point of the skin that is closest to `point`. `guess` is any point of the skin; a near one saves time.

@@ -90,12 +90,22 @@ impl Winding {
         self.rims.is_empty()
     }
 
-    pub fn at(&self, point: &Point) -> Reading {
+    /// The winding number, with the rims' slope and clearance only if `SLOPE` is set: they double the work.
+    fn field<const SLOPE: bool>(&self, point: &Point) -> (f64, Field) {
         let mut field = Field { angle: 0.0, slope: 0.0, clearance: f64::INFINITY };
         if !self.is_closed() {
-            vectorized!(simd => for rim in &self.rims { rim.add_to(simd, &mut field, point) });
+            vectorized!(simd => for rim in &self.rims { rim.add_to::<_, SLOPE>(simd, &mut field, point) });
         }
-        let value = f64::from(self.crossings(point)) + field.angle / (4.0 * PI);
+        (f64::from(self.crossings(point)) + field.angle / (4.0 * PI), field)
+    }
+
+    /// How far the winding number's size is above one half: positive inside.
+    pub fn level(&self, point: &Point) -> f64 {
+        self.field::<false>(point).0.abs() - 0.5
+    }
+
+    pub fn at(&self, point: &Point) -> Reading {
+        let (value, field) = self.field::<true>(point);
         // Within a quarter of the clearance, the slope grows by at most (4/3)³.
         Reading {
             value,
@@ -155,7 +165,7 @@ impl Rim {
     }
 
     #[inline(always)]
-    fn add_to<S: Simd>(&self, simd: S, field: &mut Field, point: &Point) {
+    fn add_to<S: Simd, const SLOPE: bool>(&self, simd: S, field: &mut Field, point: &Point) {
         let offset = self.center - point;
         let distance = offset.norm();
         let (cubed, gap) = (distance.powi(3), distance - self.radius);
@@ -167,11 +177,11 @@ impl Rim {
             field.clearance = field.clearance.min(gap);
             return;
         }
-        self.add_exactly(simd, field, point);
+        self.add_exactly::<S, SLOPE>(simd, field, point);
     }
 
     #[inline(always)]
-    fn add_exactly<S: Simd>(&self, simd: S, field: &mut Field, point: &Point) {
+    fn add_exactly<S: Simd, const SLOPE: bool>(&self, simd: S, field: &mut Field, point: &Point) {
         let (ray_length, zero) = (DRIFT.push(1.0).norm(), f64x8::splat(simd, 0.0));
         let (mut half_angles, mut slopes, mut nearest) = (zero, zero, f64x8::splat(simd, field.clearance));
         for [from, to] in &self.ends {
@@ -194,6 +204,9 @@ impl Rim {
                 let lane = large.trailing_zeros() as usize % LANES;
                 field.angle += if sine[lane] == 0.0 { 0.0 } else { 2.0 * sine[lane].atan2(cosine[lane]) };
                 large &= large - 1;
+            }
+            if !SLOPE {
+                continue;
             }
             // The gradient is the rim's magnetic field, which the law of Biot and Savart bounds.
             let (ex, ey, ez) = (bx - ax, by - ay, bz - az);
