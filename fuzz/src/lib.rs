@@ -3,8 +3,9 @@
 use std::fs;
 use std::path::Path;
 
+use snugfit::query::Ray;
 use snugfit::write::{ExportOptions, render};
-use snugfit::{ReadOptions, Report, Split};
+use snugfit::{Field, Point, ReadOptions, Report, Split};
 
 const OUTPUTS: [&str; 11] = ["json", "csv", "obj", "stl", "xml", "urdf", "glb", "usda", "tscn", "unity.json", "yml"];
 /// The mesh of the URDF seed, so that mutations get past a link's geometry.
@@ -36,4 +37,11 @@ pub fn export(bytes: &[u8]) {
     for extension in OUTPUTS {
         _ = render(&report, None, &Path::new("output").with_extension(extension), &ExportOptions::default());
     }
+}
+
+/// Parses `bytes` as a file of grids, and asks a point and a ray of it.
+pub fn query_grid(bytes: &[u8]) {
+    let Ok(field) = Field::from_npz(bytes, "grid") else { return };
+    _ = field.sample(&Point::zeros());
+    _ = field.cast(&Ray { origin: Point::repeat(-1.0), direction: Point::repeat(1.0) });
 }
