@@ -40,7 +40,11 @@ impl Error {
     }
 
     pub(crate) fn option(name: &'static str, value: impl Display, expected: impl Display) -> Self {
-        Self::BadOption { name, value: value.to_string(), expected: expected.to_string() }
+        let value = value.to_string();
+        // `Display` spells 1e300 with all its zeros.
+        let long_number = value.parse::<f64>().ok().filter(|_| value.len() > 24);
+        let value = long_number.map_or(value, |number| format!("{number:e}"));
+        Self::BadOption { name, value, expected: expected.to_string() }
     }
 }
 
