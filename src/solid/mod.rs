@@ -6,12 +6,14 @@ mod cell;
 mod membrane;
 mod piece;
 mod protrusion;
+mod rim;
 mod winding;
 
 pub use cell::{Cell, Plane};
 pub use piece::Piece;
 pub use protrusion::{protrusion, protrusion_within};
-pub use winding::{Winding, is_closed};
+pub use rim::is_closed;
+pub use winding::Winding;
 
 use crate::geom::bvh::Bvh;
 use crate::geom::triangle::{closest_point, normal};

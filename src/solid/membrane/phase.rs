@@ -1,0 +1,103 @@
+//! The winding number, up to whole numbers.
+
+use std::f64::consts::PI;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use crate::geom::bvh::Bvh;
+use crate::geom::scan::LANES;
+use crate::geom::{Aabb, Point, Vector};
+use crate::solid::rim::{Field, Rim};
+
+pub struct Phase {
+    rims: Vec<Rim>,
+    /// The edges of all the rims, and a tree over them.
+    pub edges: Vec<[Point; 2]>,
+    pub tree: Bvh,
+    samples: AtomicUsize,
+}
+
+#[derive(Clone, Copy)]
+pub struct Sample {
+    pub point: Point,
+    /// How far the winding number is above the nearest half: zero on the surface.
+    pub level: f64,
+    pub gradient: Vector,
+    /// No rim is nearer.
+    pub clearance: f64,
+}
+
+/// Where a line passes through the surface.
+#[derive(Clone, Copy)]
+pub struct Crossing {
+    pub point: Point,
+    /// Whether the winding number grows along the line.
+    pub rises: bool,
+}
+
+fn wrapped(turns: f64) -> f64 {
+    turns - turns.round()
+}
+
+impl Sample {
+    /// Newton's step to the surface.
+    pub fn step(&self) -> Vector {
+        self.gradient * (-self.level / self.gradient.norm_squared().max(1e-100))
+    }
+}
+
+impl Phase {
+    pub fn new(rims: Vec<Rim>, vertices: &[Point]) -> Self {
+        let edges: Vec<_> =
+            rims.iter().flat_map(|rim| &rim.edges).map(|edge| edge.map(|end| vertices[end as usize])).collect();
+        let tree = Bvh::new(edges.len(), |edge| Aabb::around(edges[edge]));
+        Self { rims, edges, tree, samples: AtomicUsize::new(0) }
+    }
+
+    /// At most this many blocks of edges have been summed so far.
+    pub fn work(&self) -> usize {
+        self.samples.load(Ordering::Relaxed) * (self.rims.len() + self.edges.len() / LANES + 8)
+    }
+
+    pub fn at(&self, point: Point) -> Sample {
+        self.samples.fetch_add(1, Ordering::Relaxed);
+        let Field { angle, gradient, clearance, .. } = Field::with_gradient(&self.rims, &point);
+        Sample { point, level: wrapped(angle / (4.0 * PI) - 0.5), gradient: gradient / (4.0 * PI), clearance }
+    }
+
+    /// Appends the crossings on the way from `from` to `to`.
+    pub fn cross(&self, from: &Sample, to: &Sample, found: &mut Vec<Crossing>) {
+        let span = to.point - from.point;
+        let (length, change) = (span.norm(), wrapped(to.level - from.level));
+        // Between samples near a rim, a whole turn could go unseen.
+        let is_smooth = length < 0.8 * (from.clearance + to.clearance)
+            && [from, to].iter().all(|end| (end.gradient.dot(&span) - change).abs() < 0.1);
+        if !is_smooth && length > 1e-7 {
+            let middle = self.at(from.point + span / 2.0);
+            self.cross(from, &middle, found);
+            self.cross(&middle, to, found);
+        } else if (from.level > 0.0) != (to.level > 0.0) && (from.level - to.level).abs() < 0.5 {
+            found.push(Crossing { point: self.root(from, to), rises: to.level > 0.0 });
+        }
+    }
+
+    /// Newton's method, kept between the two samples.
+    fn root(&self, from: &Sample, to: &Sample) -> Point {
+        let span = to.point - from.point;
+        let (mut low, mut high, mut share) = (0.0, 1.0, from.level / (from.level - to.level));
+        for _ in 0..8 {
+            let here = self.at(from.point + span * share);
+            if (here.level > 0.0) == (from.level > 0.0) {
+                low = share
+            } else {
+                high = share
+            }
+            let next = share - here.level / here.gradient.dot(&span);
+            let is_close = (next - share).abs() < 1e-2;
+            share = if (low..=high).contains(&next) { next } else { (low + high) / 2.0 };
+            if is_close && share == next {
+                break;
+            }
+        }
+        from.point + span * share
+    }
+}
