@@ -6,13 +6,15 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::sketch::{Sketch, polygon_area};
-use crate::geom::{Mesh, Point, Vector, frame_around, triangle};
+use crate::geom::{Keyed, Mesh, Point, Vector, frame_around, triangle};
 use crate::shape::union::Region;
 use crate::shape::{Hull, Shape};
 use crate::solid::{Piece, Plane, Solid};
 
 /// A cut along a face passes this far to one side, so that the face goes whole to the other.
 const FACE_CLEARANCE: f64 = 5e-5;
+/// What a cut along a face is preferred by, as a share of the cost of a piece.
+const FACE_BONUS: f64 = 0.3;
 
 /// In the sketch of a piece: under a tolerance, and when volume alone counts, which needs a finer one.
 const SKETCH_POINTS: [usize; 2] = [160, 400];
@@ -27,12 +29,14 @@ pub struct Cut {
 }
 
 struct Search<'a> {
-    sketch: Sketch,
+    sketch: Sketch<'a>,
     hull: &'a Mesh,
     /// Points of the hull that are too far from the solid, each with what it costs to keep.
     strays: Vec<(Point, f64)>,
     /// What each further piece costs.
     piece_cost: f64,
+    /// A piece is not sliced across a side shorter than this: each slice would stray as far, and be sliced again.
+    thinnest: f64,
 }
 
 /// `own` is the island that the piece comes from, and `whole` the solid that `tolerance` is measured from.
@@ -59,7 +63,8 @@ pub fn choose(piece: &Piece, hull: &Mesh, [own, whole]: [&Solid; 2], tolerance: 
     });
     let around = shape.oriented_bounds();
     let sketch = Sketch::new(piece, own, &around, SKETCH_POINTS[usize::from(tolerance.is_none())]);
-    let search = Search { sketch, hull, strays, piece_cost: 0.05 * excess };
+    let thinnest = tolerance.map_or(0.0, |tolerance| (3.0 * tolerance).max(whole.distance(&stray)));
+    let search = Search { sketch, hull, strays, piece_cost: 0.05 * excess, thinnest };
 
     let axes = around.axes.into_iter().chain([Vector::x(), Vector::y(), Vector::z()]).collect_vec();
     let axes = axes
@@ -70,7 +75,10 @@ pub fn choose(piece: &Piece, hull: &Mesh, [own, whole]: [&Solid; 2], tolerance: 
         .collect_vec();
     let whole_volume = search.cost(&Plane { normal: Vector::x(), offset: f64::MAX }).1;
     let halving = Plane::through(&around.center, around.axes[around.half_extents.imax()]);
-    let plane = search.gap(&axes).or_else(|| search.best(search.candidates(piece, &axes, &region))).unwrap_or(halving);
+    let plane = search
+        .gap(&axes)
+        .or_else(|| search.best(search.along_faces(piece, own), search.candidates(&axes, &region)))
+        .unwrap_or(halving);
     Cut { plane, gain: whole_volume - search.cost(&plane).1, excess }
 }
 
@@ -112,8 +120,8 @@ impl Search<'_> {
         gaps.filter(|gap| gap.0 > 2.0 * FACE_CLEARANCE).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, plane)| plane)
     }
 
-    /// Planes across the axes, through the bottom of the deepest hollow, and along the largest faces inside the hull.
-    fn candidates(&self, piece: &Piece, axes: &[Vector], region: &Region) -> Vec<Plane> {
+    /// Planes across the axes, and through the bottom of the deepest hollow.
+    fn candidates(&self, axes: &[Vector], region: &Region) -> Vec<Plane> {
         let mut planes = Vec::new();
         for &normal in axes {
             let (low, high) = self.span(&normal);
@@ -127,37 +135,39 @@ impl Search<'_> {
                 .map(|(sin, cos)| frame * Vector::new(cos, sin, 0.0));
             planes.extend(spins.chain(axes.iter().copied()).map(|normal| Plane::through(deepest, normal)));
         }
-        let mut faces = foldhash::HashMap::<[i32; 4], (f64, f64, Plane)>::default();
+        planes
+    }
+
+    /// Planes just outside the largest faces within the hull, so that each face stays with the solid behind it.
+    fn along_faces(&self, piece: &Piece, solid: &Solid) -> Vec<Plane> {
+        // For each plane: the area in it, and its largest polygon's area, middle and normal.
+        let mut faces = foldhash::HashMap::<[i32; 4], (f64, Keyed<(Point, Vector)>)>::default();
         for polygon in piece.polygons().step_by(piece.polygons().len() / 4000 + 1) {
             let area = polygon_area(polygon);
-            let Some(plane) = area.try_normalize(1e-12).map(|normal| Plane::through(&polygon[0], normal)) else {
-                continue;
-            };
-            let face = faces
-                .entry(plane.normal.push(plane.offset).map(|value| (value * 500.0).round() as i32).into())
-                .or_insert((0.0, 0.0, plane));
-            *face = if area.norm() > face.1 {
-                (face.0 + area.norm(), area.norm(), plane)
-            } else {
-                (face.0 + area.norm(), face.1, face.2)
-            };
+            let Some(normal) = area.try_normalize(1e-12) else { continue };
+            let middle = polygon.iter().sum::<Point>() / polygon.len() as f64;
+            let key = normal.push(normal.dot(&middle)).map(|value| (value * 500.0).round() as i32);
+            let own = Keyed(area.norm(), (middle, normal));
+            let face = faces.entry(key.into()).or_insert((0.0, own));
+            *face = (face.0 + own.0, own.max(face.1));
         }
-        let least_area = 0.01 * faces.values().map(|face| face.0).sum::<f64>();
-        let large = faces
-            .into_iter()
-            .filter(|(_, face)| face.0 > least_area)
-            .sorted_by(|a, b| b.1.0.total_cmp(&a.1.0).then(a.0.cmp(&b.0)));
-        for (_, (_, _, plane)) in large.filter(|(_, face)| self.divides(&face.2)).take(6) {
-            planes
-                .extend([FACE_CLEARANCE, -FACE_CLEARANCE].map(|shift| Plane { offset: plane.offset + shift, ..plane }));
-        }
-        planes
+        let faces = faces.into_iter().sorted_by(|a, b| b.1.0.total_cmp(&a.1.0).then(a.0.cmp(&b.0))).collect_vec();
+        let least_area = 0.01 * faces.iter().map(|(_, face)| face.0).sum::<f64>();
+        let large = faces.into_iter().filter(|(_, face)| face.0 > least_area).map(|(_, face)| face.1.1);
+        let inner = large.filter(|(middle, normal)| self.divides(&Plane::through(middle, *normal))).take(6);
+        let sides = inner
+            .flat_map(|(middle, normal)| [1.0, -1.0].map(|side| (middle + normal * side * FACE_CLEARANCE, normal)));
+        sides
+            .filter(|(point, _)| !solid.contains(point))
+            .map(|(point, normal)| Plane::through(&point, normal))
+            .collect()
     }
 
     /// Whether a plane leaves something worth having on each side.
     fn divides(&self, plane: &Plane) -> bool {
         let (low, high) = self.span(&plane.normal);
-        (plane.offset - low).min(high - plane.offset) > (0.02 * (high - low)).max(4.0 * FACE_CLEARANCE)
+        high - low > self.thinnest
+            && (plane.offset - low).min(high - plane.offset) > (0.02 * (high - low)).max(4.0 * FACE_CLEARANCE)
     }
 
     fn cheapest(&self, planes: Vec<Plane>) -> Option<(f64, Plane)> {
@@ -169,9 +179,12 @@ impl Search<'_> {
         costs.into_iter().min_by(|a, b| a.0.total_cmp(&b.0))
     }
 
-    /// The cheapest of `planes`, then slid and tilted in ever smaller steps while that helps.
-    fn best(&self, planes: Vec<Plane>) -> Option<Plane> {
-        let mut best = self.cheapest(planes)?;
+    /// The cheapest of the planes, then slid and tilted in ever smaller steps while that helps.
+    fn best(&self, along_faces: Vec<Plane>, others: Vec<Plane>) -> Option<Plane> {
+        let (on_face, other) = rayon::join(|| self.cheapest(along_faces), || self.cheapest(others));
+        // No first cut of a hollow box gains anything, but one along a face takes off a whole wall.
+        let on_face = on_face.map(|(cost, plane)| (cost - FACE_BONUS * self.piece_cost, plane));
+        let mut best = on_face.into_iter().chain(other).min_by(|a, b| a.0.total_cmp(&b.0))?;
         let mut step = 0.1;
         for _ in 0..REFINEMENTS {
             let (plane, frame) = (best.1, frame_around(&best.1.normal));

@@ -11,7 +11,8 @@ use crate::solid::{Piece, Plane, Solid};
 /// Steps along an edge of the cell, in looking for the stretches inside the solid.
 const EDGE_STEPS: usize = 8;
 
-pub struct Sketch {
+pub struct Sketch<'a> {
+    solid: &'a Solid,
     pub points: Vec<Point>,
     edges: Vec<[u32; 2]>,
 }
@@ -21,9 +22,9 @@ pub fn polygon_area(polygon: &[Point]) -> Vector {
     polygon.windows(2).skip(1).map(|edge| triangle::normal(&[polygon[0], edge[0], edge[1]])).sum::<Vector>() / 2.0
 }
 
-impl Sketch {
+impl<'a> Sketch<'a> {
     /// Joins the piece's vertices in the cells of a grid along the box `around` it, to leave about `count`.
-    pub fn new(piece: &Piece, solid: &Solid, around: &Cuboid, count: usize) -> Self {
+    pub fn new(piece: &Piece, solid: &'a Solid, around: &Cuboid, count: usize) -> Self {
         let bounds = Aabb::around(piece.points.iter().copied());
         let area: f64 = piece.polygons().map(|polygon| polygon_area(polygon).norm()).sum();
         let spacing = match piece.points.len() {
@@ -82,11 +83,10 @@ impl Sketch {
         // Ties cost the hulls exact arithmetic, and flat faces are full of them.
         let mut rng = fastrand::Rng::with_seed(0);
         points.iter_mut().for_each(|point| *point += Vector::from_fn(|_, _| 2e-7 * (rng.f64() - 0.5)));
-        Self { points, edges }
+        Self { solid, points, edges }
     }
 
     /// The points of each connected piece that is left by a cut, with the edges' crossings of the plane.
-    /// Pieces on one side whose bounds overlap count as one: often they are two faces of one wall.
     pub fn pieces(&self, plane: &Plane) -> Vec<Vec<Point>> {
         let heights = self.points.iter().map(|point| plane.height(point)).collect_vec();
         let is_front = |index: usize| heights[index] > 0.0;
@@ -119,7 +119,9 @@ impl Sketch {
         }
         let mut apart: Vec<(bool, Aabb, Vec<Point>)> = Vec::new();
         for mut group in groups {
-            while let Some(other) = apart.iter().position(|other| other.0 == group.0 && other.1.meets(&group.1)) {
+            while let Some(other) =
+                apart.iter().position(|other| other.0 == group.0 && self.are_joined(&other.1, &group.1))
+            {
                 let other = apart.swap_remove(other);
                 group.1 = group.1.union(&other.1);
                 group.2.extend(other.2);
@@ -127,6 +129,11 @@ impl Sketch {
             apart.push(group);
         }
         apart.into_iter().map(|group| group.2).collect()
+    }
+
+    /// Whether two patches of skin, by their bounds, are faces of one piece: the wireframe has no inside to show that.
+    fn are_joined(&self, a: &Aabb, b: &Aabb) -> bool {
+        a.meets(b) || [0.5, 0.3, 0.7].iter().all(|&share| self.solid.contains(&a.center().lerp(&b.center(), share)))
     }
 
     /// The hulls of [`pieces`](Self::pieces), and how many pieces there are, flat ones included.

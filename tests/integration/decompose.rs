@@ -114,6 +114,31 @@ fn open_meshes_stay_covered_when_cuts_pass_through_their_holes() {
 }
 
 #[test]
+fn the_slit_around_a_loose_lid_stays_covered() {
+    let (pot, lid) = (models::prism(&models::polygon(16, 1.0), 0.4), models::prism(&models::polygon(16, 0.96), 0.05));
+    let lid = moved(&solids::without(&lid, |p| p.z < 0.0), &snugfit::Pose::at(Vector::z() * 0.45));
+    let mesh = solids::joined(&[solids::without(&pot, |p| p.z > 0.0), lid]);
+    let hulls = decompose("pot", &mesh, "--tolerance 0.3%").shapes;
+    for [x, y] in models::polygon(96, 0.97) {
+        let point = Point::new(x, y, 0.395);
+        let is_held = hulls.iter().any(|hull| oracle::distance(hull, &point) <= 1e-9);
+        assert!(is_held || solids::winding(&mesh, &point) < 0.5, "{point:?}");
+    }
+}
+
+#[test]
+fn a_thin_hoop_is_not_sliced_ever_thinner() {
+    let hoop = mapped(&models::torus(1.0, 0.03, 128, 8), |p| Point::new(p.x, p.y, 2.0 * p.z));
+    for mesh in [tilted(&hoop), hoop] {
+        let control = Control::default();
+        let hulls = only_fit(DecomposeOptions::default().run(&[&scene(mesh)], &control).unwrap().remove(0)).shapes;
+        // Each cut is one unit of progress.
+        let (cuts, _) = control.progress();
+        assert!(hulls.len() <= 16 && cuts <= 40, "{} hulls from {cuts} cuts", hulls.len());
+    }
+}
+
+#[test]
 fn a_tilted_hole_costs_few_hulls() {
     assert_follows("no lid, tilted", &tilted(&solids::open_ell()), &tilted(&ell()), 0.5, 4);
 }
