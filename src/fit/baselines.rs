@@ -1,7 +1,7 @@
 //! The analytic fits that Adam is compared with.
 
+use super::along::best_along;
 use super::enclose::{enclose, to_file};
-use super::landscape::best_along;
 use super::{Fit, FitOptions, Method, Stage, Stop, timed};
 use crate::geom::ball::Ball;
 use crate::geom::cloud::Cloud;

@@ -1,6 +1,7 @@
 //! One enclosing primitive for a set of points: seeds, Adam, polish, proof and final sizing.
 
 mod adam;
+mod along;
 mod baselines;
 mod bfgs;
 mod enclose;
