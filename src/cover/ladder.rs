@@ -151,8 +151,8 @@ impl<'a> Ladder<'a> {
     /// The best of some attempts to arrange `count` shapes.
     fn make(&self, count: usize) -> Result<(Rung, Base)> {
         let effort = self.options.effort;
-        // Shapes that can turn have more ways to get stuck, and a few shapes cannot make up for each other.
-        let is_tricky = self.kind != Kind::Sphere && count <= 8;
+        // A few shapes cannot make up for each other, and those that can turn have more ways to get stuck.
+        let is_tricky = count <= if self.kind == Kind::Sphere { 6 } else { 8 };
         let attempts = effort.sqrt().round().max(1.0);
         let length = (effort / attempts).max(0.3) * if self.kind == Kind::Sphere { 1.4 } else { 1.75 };
         let steps = (self.options.descent.steps as f64 * length).ceil() as usize;
