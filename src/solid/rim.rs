@@ -90,6 +90,11 @@ impl Rim {
         }
     }
 
+    /// Roughly what it adds to the cost of a [`Field`], in blocks of edges.
+    pub fn cost(&self) -> usize {
+        self.ends.len()
+    }
+
     #[inline(always)]
     fn add_to<S: Simd, const SLOPE: bool, const GRADIENT: bool>(&self, simd: S, field: &mut Field, point: &Point) {
         let offset = self.center - point;
@@ -103,8 +108,12 @@ impl Rim {
                 let along = 3.0 * self.vector_area.dot(&offset) / (distance * distance);
                 field.gradient += (offset * along - self.vector_area) / cubed;
             }
-            field.slope += 2.0 * self.area / gap.powi(3);
-            field.clearance = field.clearance.min(gap);
+            if SLOPE {
+                field.slope += 2.0 * self.area / gap.powi(3);
+            }
+            if SLOPE || GRADIENT {
+                field.clearance = field.clearance.min(gap);
+            }
             return;
         }
         self.add_exactly::<S, SLOPE, GRADIENT>(simd, field, point);
@@ -171,12 +180,18 @@ pub fn is_closed(mesh: &Mesh) -> bool {
     find_rims(mesh).is_empty()
 }
 
-/// The edges that no other triangle runs back along, in connected sets. Equal vertices count as one.
+/// The edges of each rim. Equal vertices count as one.
 pub fn find_rims(mesh: &Mesh) -> Vec<Vec<[u32; 2]>> {
     let same = mesh.first_equal_vertices();
-    let key = |from: u32, to: u32| u64::from(from.min(to)) << 33 | u64::from(from.max(to)) << 1 | u64::from(from > to);
     let corners = mesh.triangles().iter().map(|triangle| triangle.map(|index| same[index as usize]));
-    let mut keys = corners.flat_map(|[a, b, c]| [key(a, b), key(b, c), key(c, a)]).collect_vec();
+    unmatched(corners.flat_map(|[a, b, c]| [[a, b], [b, c], [c, a]]), same.len())
+}
+
+/// The edges between `vertices` vertices that no other edge runs back along, in connected sets.
+pub fn unmatched(edges: impl Iterator<Item = [u32; 2]>, vertices: usize) -> Vec<Vec<[u32; 2]>> {
+    let key =
+        |[from, to]: [u32; 2]| u64::from(from.min(to)) << 33 | u64::from(from.max(to)) << 1 | u64::from(from > to);
+    let mut keys = edges.map(key).collect_vec();
     if keys.len() > crate::geom::cloud::CHUNK {
         keys.par_sort_unstable()
     } else {
@@ -191,7 +206,7 @@ pub fn find_rims(mesh: &Mesh) -> Vec<Vec<[u32; 2]>> {
             surplus.unsigned_abs() as usize,
         ));
     }
-    let mut sets = DisjointSets::new(same.len());
+    let mut sets = DisjointSets::new(vertices);
     edges.iter().for_each(|&[from, to]| sets.join(from as usize, to as usize));
     edges
         .into_iter()

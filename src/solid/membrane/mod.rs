@@ -7,6 +7,7 @@
 mod loops;
 mod patch;
 mod phase;
+mod scatter;
 mod trace;
 
 use itertools::Itertools;
@@ -19,23 +20,22 @@ use phase::Phase;
 
 /// How closely the surface is followed, in local coordinates, where a part is between one and two long.
 const ACCURACY: f64 = 2e-3;
-/// The largest rims are traced. Smaller ones, which are many only in broken meshes, get lids.
-const TRACED_RIMS: usize = 256;
+/// The most blocks of rim edges to sum in following it: a few seconds.
+const MOST_WORK: usize = 200_000_000;
 
 type Triangle = [Point; 3];
 
 pub fn across_holes(winding: &Winding) -> Vec<Triangle> {
     let vertices = winding.mesh().vertices();
     // A straight crack has no area to span.
-    let holes = winding.rims().iter().filter(|rim| rim.area > 1e-5 * rim.radius.powi(2));
-    let holes = holes.sorted_by(|a, b| b.radius.total_cmp(&a.radius)).collect_vec();
-    let (large, small) = holes.split_at(holes.partition_point(|rim| rim.radius > ACCURACY).min(TRACED_RIMS));
-    let lids = |rims: &[&Rim]| rims.iter().flat_map(|rim| fan(rim, vertices)).collect_vec();
+    let mut holes = loops::sewn(winding.rims(), vertices);
+    holes.retain(|rim| rim.area > 1e-5 * rim.radius.powi(2));
 
-    let phase = Phase::new(large.iter().map(|rim| loops::straightened(rim, vertices)).collect(), vertices);
-    let flat: Option<Vec<_>> = large.iter().map(|rim| flat_lid(rim, vertices, &phase)).collect();
-    let spans = flat.map(|lids| lids.concat()).or_else(|| trace::trace(&phase)).unwrap_or_else(|| lids(large));
-    [spans, lids(small)].concat()
+    let phase = Phase::new(holes.iter().map(|rim| loops::straightened(rim, vertices)).collect(), vertices);
+    let flat: Option<Vec<_>> = holes.iter().map(|rim| flat_lid(rim, vertices, &phase)).collect();
+    flat.map(|lids| lids.concat()).or_else(|| trace::trace(&phase)).unwrap_or_else(|| {
+        holes.iter().flat_map(|rim| fan(rim, vertices)).chain(scatter::scatter(winding, &phase)).collect()
+    })
 }
 
 fn fan(rim: &Rim, vertices: &[Point]) -> impl Iterator<Item = Triangle> {
@@ -50,7 +50,9 @@ fn flat_lid(rim: &Rim, vertices: &[Point], phase: &Phase) -> Option<Vec<Triangle
     let mut triangles = Vec::new();
     triangulate(vertices, Some(&corners).filter(|_| is_flat && corners.iter().all_unique())?, &mut triangles).ok()?;
     let lid = triangles.iter().map(|triangle| triangle.map(|corner| vertices[corner as usize])).collect_vec();
-    let is_on_surface = |face: &Triangle| phase.at(face.iter().sum::<Point>() / 3.0).step().norm() < 20.0 * thickness;
+    let is_on_surface = |face: &Triangle| {
+        phase.work() < MOST_WORK / 8 && phase.at(face.iter().sum::<Point>() / 3.0).step().norm() < 20.0 * thickness
+    };
     let largest = lid.iter().map(|face| Keyed(triangle::normal(face).norm(), face)).k_largest(8);
     largest.into_iter().all(|face| is_on_surface(face.1)).then_some(lid)
 }
@@ -114,6 +116,10 @@ mod tests {
     fn the_solid_is_followed_across_holes_that_are_bent_narrow_or_nested() {
         let (origin, up, rng) = (Point::zeros(), Vector::z(), &mut fastrand::Rng::with_seed(2));
         assert_traced("flat", &cones(&[(up, origin, 0.9, 0.0)]), rng);
+        let loose = |corner: &Point| corner + Vector::from_fn(|_, _| 2e-5 * rng.f64());
+        let faces = cones(&[(up, origin, 0.9, 0.3)]).faces().collect_vec();
+        let corners = faces.as_flattened().iter().map(loose).collect_vec();
+        assert_traced("unwelded", &Mesh::from_faces(corners.as_chunks().0.iter().copied()), rng);
         assert_traced("saddle", &cones(&[(up, origin, 0.9, 0.3)]), rng);
         assert_traced("slit", &cones(&[(-up, origin, 0.9, 0.1), (up * 0.5, origin, 0.88, 0.1)]), rng);
         assert_traced(
@@ -121,6 +127,23 @@ mod tests {
             &cones(&[(up, origin, 0.9, 0.0), (up * 0.5, Point::new(0.1, 0.0, -0.1), 0.5, 0.0)]),
             rng,
         );
+    }
+
+    #[test]
+    fn scattered_patches_come_close_to_the_whole_boundary() {
+        let mesh = cones(&[(Vector::z(), Point::zeros(), 0.9, 0.3)]);
+        let winding = Winding::new(mesh.clone());
+        let phase = Phase::new(loops::sewn(winding.rims(), mesh.vertices()), mesh.vertices());
+        let patches = scatter::scatter(&winding, &phase);
+        for (x, y) in itertools::iproduct!(-5..=5, -5..=5) {
+            let mut ends = [-0.4, 0.3].map(|z| Point::new(0.1 * f64::from(x), 0.1 * f64::from(y), z));
+            for _ in 0..20 {
+                let middle = ends[0].lerp(&ends[1], 0.5);
+                ends[usize::from(by_definition(&mesh, &middle) > 0.5)] = middle;
+            }
+            let is_close = |face: &Triangle| (triangle::closest_point(face, &ends[0]) - ends[0]).norm() < ACCURACY;
+            assert!(patches.iter().any(is_close) || mesh.faces().any(|face| is_close(&face)), "{:?}", ends[0]);
+        }
     }
 
     #[test]

@@ -15,6 +15,8 @@ struct Side {
 
 pub struct Outline {
     sides: Vec<Side>,
+    /// Of the cube.
+    size: f64,
     /// Whether the surface goes on through the low and the high face of each axis.
     pub exits: [[bool; 2]; 3],
 }
@@ -71,21 +73,21 @@ impl Outline {
                 }
             }
         }
-        Self { sides, exits }
+        Self { sides, size: cube.size(), exits }
     }
 
     pub fn is_empty(&self) -> bool {
         self.sides.is_empty()
     }
 
-    /// Triangles that have the surface between them. `None` if it is too far from flat, unless `must` is set.
-    pub fn span(&self, phase: &Phase, must: bool) -> Option<Vec<Triangle>> {
+    /// Triangles that have the surface between them. `None` if it bulges by more than `most`.
+    pub fn span(&self, phase: &Phase, most: f64) -> Option<Vec<Triangle>> {
         // The way from a point to the surface, which is no farther than a rim.
         let bulge = |point: Point| {
             let sample = phase.at(point);
             let step = sample.step().cap_magnitude(sample.clearance);
             let is_telling = sample.level.abs() < 0.25;
-            (must || step.norm() < ACCURACY).then(|| step.cap_magnitude(2.0 * ACCURACY) * f64::from(is_telling))
+            (step.norm() < most).then(|| step.cap_magnitude(self.size / 4.0) * f64::from(is_telling))
         };
         let mut triangles = Vec::new();
         for run in loops::link(&self.sides, |side| side.ends.map(|end| end.map(f64::to_bits))) {

@@ -4,7 +4,6 @@ use std::f64::consts::PI;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::geom::bvh::Bvh;
-use crate::geom::scan::LANES;
 use crate::geom::{Aabb, Point, Vector};
 use crate::solid::rim::{Field, Rim};
 
@@ -13,6 +12,8 @@ pub struct Phase {
     /// The edges of all the rims, and a tree over them.
     pub edges: Vec<[Point; 2]>,
     pub tree: Bvh,
+    /// Of one sample, in the units of [`Rim::cost`].
+    pub cost: usize,
     samples: AtomicUsize,
 }
 
@@ -50,12 +51,13 @@ impl Phase {
         let edges: Vec<_> =
             rims.iter().flat_map(|rim| &rim.edges).map(|edge| edge.map(|end| vertices[end as usize])).collect();
         let tree = Bvh::new(edges.len(), |edge| Aabb::around(edges[edge]));
-        Self { rims, edges, tree, samples: AtomicUsize::new(0) }
+        let cost = 8 + rims.iter().map(Rim::cost).sum::<usize>();
+        Self { rims, edges, tree, cost, samples: AtomicUsize::new(0) }
     }
 
-    /// At most this many blocks of edges have been summed so far.
+    /// The cost of all the samples so far.
     pub fn work(&self) -> usize {
-        self.samples.load(Ordering::Relaxed) * (self.rims.len() + self.edges.len() / LANES + 8)
+        self.samples.load(Ordering::Relaxed) * self.cost
     }
 
     pub fn at(&self, point: Point) -> Sample {

@@ -4,9 +4,9 @@ use foldhash::{HashMap, HashSet};
 use itertools::{Itertools, iproduct};
 use rayon::prelude::*;
 
-use super::Triangle;
 use super::patch::Outline;
 use super::phase::{Crossing, Phase, Sample};
+use super::{ACCURACY, MOST_WORK, Triangle};
 use crate::geom::{Aabb, Point, Vector};
 
 /// The side of the largest cubes, in local coordinates.
@@ -14,11 +14,11 @@ const COARSEST: f64 = 1.0 / 8.0;
 /// How often a cube may be divided.
 const DEPTH: usize = 4;
 /// Off a model's planes of symmetry, and off the round numbers that its vertices may have.
-const ORIGIN: Point = Point::new(0.046_375_192_837, 0.036_625_738_291, 0.052_125_564_738);
-/// Cubes taken in one go.
+pub const ORIGIN: Point = Point::new(0.046_375_192_837, 0.036_625_738_291, 0.052_125_564_738);
+/// Cubes are taken in ever larger batches, up to this, and the work is checked between them.
 const BATCH: usize = 256;
-/// A few seconds of [`Phase::work`].
-const MOST_WORK: usize = 2_000_000_000;
+/// Few meshes need fewer samples than this for each edge of a rim.
+const SAMPLES_PER_EDGE: usize = 20;
 
 type Node = [i32; 3];
 
@@ -74,8 +74,12 @@ impl Grid<'_> {
     }
 }
 
-/// `None` if even the largest cubes are too much work.
+/// `None` if it is too much work.
 pub fn trace(phase: &Phase) -> Option<Vec<Triangle>> {
+    if SAMPLES_PER_EDGE * phase.edges.len() * phase.cost > MOST_WORK {
+        return None;
+    }
+    let mut batch = 1;
     let cube_of = |point: &Point| Node::from(((point - ORIGIN) / COARSEST).map(|value| value.floor() as i32));
     let mut pending = phase.edges.iter().map(|edge| cube_of(&edge[0])).unique().collect_vec();
     let (mut triangles, mut spanned) = (Vec::new(), HashSet::<(usize, Node)>::default());
@@ -88,10 +92,14 @@ pub fn trace(phase: &Phase) -> Option<Vec<Triangle>> {
                 return None;
             }
             // The cubes that are divided already still have to be spanned.
-            let is_last = depth == DEPTH || phase.work() > MOST_WORK / 8;
-            let cubes = pending.split_off(pending.len().saturating_sub(BATCH));
+            let is_last = depth == DEPTH || phase.work() > MOST_WORK / 4;
+            batch = BATCH.min(2 * batch);
+            let cubes = pending.split_off(pending.len().saturating_sub(batch));
             let outlines = grid.outlines(&cubes);
-            let spans: Vec<_> = outlines.par_iter().map(|outline| outline.span(phase, is_last)).collect();
+            let spans: Vec<_> = outlines
+                .par_iter()
+                .map(|outline| outline.span(phase, if is_last { f64::INFINITY } else { ACCURACY }))
+                .collect();
             for (cube, outline, span) in itertools::izip!(cubes, outlines, spans).filter(|found| !found.1.is_empty()) {
                 let is_spanned =
                     |cube: Node| (1..=depth).any(|up| spanned.contains(&(depth - up, cube.map(|i| i >> up))));
