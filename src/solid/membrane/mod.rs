@@ -27,8 +27,8 @@ type Triangle = [Point; 3];
 
 pub fn across_holes(winding: &Winding) -> Vec<Triangle> {
     let vertices = winding.mesh().vertices();
-    // A straight crack has no area to span.
     let mut holes = loops::sewn(winding.rims(), vertices);
+    // A straight crack has no area to span.
     holes.retain(|rim| rim.area > 1e-5 * rim.radius.powi(2));
 
     let phase = Phase::new(holes.iter().map(|rim| loops::straightened(rim, vertices)).collect(), vertices);
