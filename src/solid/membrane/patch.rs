@@ -87,7 +87,7 @@ impl Outline {
             let sample = phase.at(point);
             let step = sample.step().cap_magnitude(sample.clearance);
             let is_telling = sample.level.abs() < 0.25;
-            (step.norm() < most).then(|| step.cap_magnitude(self.size / 4.0) * f64::from(is_telling))
+            (step.norm() < most).then(|| step.cap_magnitude(self.size / 2.0) * f64::from(is_telling))
         };
         let mut triangles = Vec::new();
         for run in loops::link(&self.sides, |side| side.ends.map(|end| end.map(f64::to_bits))) {
