@@ -26,6 +26,9 @@ const MOST_WORK: usize = 200_000_000;
 type Triangle = [Point; 3];
 
 pub fn across_holes(winding: &Winding) -> Vec<Triangle> {
+    if winding.is_closed() {
+        return Vec::new();
+    }
     let vertices = winding.mesh().vertices();
     let mut holes = loops::sewn(winding.rims(), vertices);
     // A straight crack has no area to span.
@@ -78,29 +81,36 @@ mod tests {
         Mesh::from_faces(cones.iter().flat_map(cone).collect_vec().into_iter())
     }
 
+    /// A point where the definition passes from one of `ends` to the other.
+    fn boundary_between(mesh: &Mesh, mut ends: [Point; 2]) -> Option<Point> {
+        let is_inside = |point: &Point| by_definition(mesh, point).abs() > 0.5;
+        let first = is_inside(&ends[0]);
+        (first != is_inside(&ends[1])).then(|| {
+            for _ in 0..20 {
+                let middle = ends[0].lerp(&ends[1], 0.5);
+                ends[usize::from(is_inside(&middle) != first)] = middle;
+            }
+            ends[0]
+        })
+    }
+
+    fn distance(faces: &[Triangle], point: &Point) -> f64 {
+        faces.iter().map(|face| (triangle::closest_point(face, point) - point).norm()).fold(f64::MAX, f64::min)
+    }
+
     /// Where the definition puts the solid's boundary there is skin, and the skin keeps to the solid.
     fn assert_traced(name: &str, mesh: &Mesh, rng: &mut fastrand::Rng) {
         let winding = Winding::new(mesh.clone());
         let membrane = across_holes(&winding);
         let skin = mesh.faces().chain(membrane.iter().copied()).collect_vec();
         let is_inside = |point: &Point| by_definition(mesh, point).abs() > 0.5;
-        let distance = |faces: &[Triangle], point: &Point| {
-            faces.iter().map(|face| (triangle::closest_point(face, point) - point).norm()).fold(f64::MAX, f64::min)
-        };
         let random = |rng: &mut fastrand::Rng| Point::from_fn(|_, _| 2.0 * rng.f64() - 1.0);
         let mut boundary_points = 0;
         for _ in 0..1500 {
             let [a, b, _] = skin[rng.usize(..mesh.triangles().len())];
             let (near, reach) = (a.lerp(&b, rng.f64()), 0.01 * 50f64.powf(rng.f64()));
-            let mut ends = [(); 2].map(|()| near + random(rng) * reach);
-            if is_inside(&ends[0]) == is_inside(&ends[1]) {
-                continue;
-            }
-            for _ in 0..20 {
-                let middle = ends[0].lerp(&ends[1], 0.5);
-                ends[usize::from(is_inside(&middle) != is_inside(&ends[0]))] = middle;
-            }
-            assert!(distance(&skin, &ends[0]) < 1.5 * ACCURACY, "{name}: a gap at {:?}", ends[0]);
+            let Some(point) = boundary_between(mesh, [(); 2].map(|()| near + random(rng) * reach)) else { continue };
+            assert!(distance(&skin, &point) < 1.5 * ACCURACY, "{name}: a gap at {point:?}");
             boundary_points += 1;
         }
         assert!(boundary_points > 100, "{name}");
@@ -134,15 +144,13 @@ mod tests {
         let mesh = cones(&[(Vector::z(), Point::zeros(), 0.9, 0.3)]);
         let winding = Winding::new(mesh.clone());
         let phase = Phase::new(loops::sewn(winding.rims(), mesh.vertices()), mesh.vertices());
-        let patches = scatter::scatter(&winding, &phase);
+        let skin = mesh.faces().chain(scatter::scatter(&winding, &phase)).collect_vec();
         for (x, y) in itertools::iproduct!(-5..=5, -5..=5) {
-            let mut ends = [-0.4, 0.3].map(|z| Point::new(0.1 * f64::from(x), 0.1 * f64::from(y), z));
-            for _ in 0..20 {
-                let middle = ends[0].lerp(&ends[1], 0.5);
-                ends[usize::from(by_definition(&mesh, &middle) > 0.5)] = middle;
-            }
-            let is_close = |face: &Triangle| (triangle::closest_point(face, &ends[0]) - ends[0]).norm() < ACCURACY;
-            assert!(patches.iter().any(is_close) || mesh.faces().any(|face| is_close(&face)), "{:?}", ends[0]);
+            // Leaning inward keeps the upper end within the cone.
+            let ends =
+                [(0.14, -0.4), (0.08, 0.25)].map(|(step, z)| Point::new(step * f64::from(x), step * f64::from(y), z));
+            let point = boundary_between(&mesh, ends).expect("the hole is between them");
+            assert!(distance(&skin, &point) < ACCURACY, "{point:?}");
         }
     }
 
