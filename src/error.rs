@@ -58,6 +58,11 @@ pub(crate) fn require_count(name: &'static str, value: usize, most: usize) -> Re
     require((1..=most).contains(&value), name, value, format_args!("1 to {most}"))
 }
 
+/// An error as text, for a caller that adds which file it is about.
+pub(crate) fn cause(error: impl Display) -> String {
+    error.to_string()
+}
+
 fn one_line(text: impl Display) -> String {
     text.to_string().split(char::is_control).filter(|piece| !piece.is_empty()).collect::<Vec<_>>().join(" ")
 }

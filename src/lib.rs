@@ -17,17 +17,18 @@
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
-mod compare;
 mod control;
 mod cover;
 mod decompose;
 pub mod descent;
 mod error;
+mod files;
 mod fit;
 mod geom;
+mod job;
 pub mod limits;
+mod mechanism;
 mod named;
-mod pipeline;
 #[cfg(feature = "plot")]
 pub mod plot;
 mod probe;
@@ -36,29 +37,27 @@ mod python;
 pub mod query;
 mod read;
 mod report;
-mod rows;
 mod scene;
 pub mod sdf;
 mod shape;
 mod solid;
-mod summary;
 mod text;
 pub mod write;
 
-pub use compare::{CompareOptions, compare};
 pub use control::Control;
-pub use cover::FalseCollisions;
 pub use decompose::DecomposeOptions;
 pub use descent::{Backend, DescentOptions};
 pub use error::{Error, Result};
-pub use fit::{CurvePoint, Fit, FitOptions, Method, Proof, Stage, StartTrace, Stop, Trace};
+pub use fit::FitOptions;
 pub use geom::{Aabb, Matrix, Mesh, Point, Pose, Vector};
+pub use job::{CompareOptions, Job, compare, decompose, fit, run_files};
+pub use mechanism::FalseCollisions;
 pub use named::Length;
-pub use pipeline::{Job, decompose, fit, run_files};
 pub use probe::{Answer, Probe, Target};
 pub use read::{Geometry, ReadOptions, find_inputs, load};
-pub use report::{PartReport, Report, SCHEMA_VERSION};
-pub use rows::{Row, TraceRow};
+pub use report::{
+    CurvePoint, Fit, Method, PartReport, Proof, Report, Row, SCHEMA_VERSION, Stage, StartTrace, Stop, Trace, TraceRow,
+};
 pub use scene::{Part, Scene, Split, Up};
 pub use sdf::{Field, Grid, SdfOptions, sdf};
 pub use shape::{Capsule, Convex, Cuboid, Cylinder, Hull, Kind, Shape, Sphere};

@@ -72,7 +72,7 @@ pub enum Target {
 impl Target {
     /// Reads grids if the name ends in `.npz`, and else a report.
     pub fn load(path: &Path) -> Result<Self> {
-        if crate::read::extension(path) == "npz" {
+        if crate::files::extension(path) == "npz" {
             Field::load(path).map(Self::Grids)
         } else {
             Ok(Self::Shapes(World::new(&Report::load(path)?)))

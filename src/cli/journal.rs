@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use crate::write::{Format, Guard, Record, pause_writing, records};
+use crate::files::pause_writing;
+use crate::write::{Format, Guard, Record, records};
 use crate::{Error, Result};
 
 /// A JSON Lines or CSV file.

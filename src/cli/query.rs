@@ -8,8 +8,9 @@ use rayon::prelude::*;
 
 use super::args::QueryArgs;
 use super::terminal::Terminal;
+use crate::files::read_bytes;
 use crate::probe::{Answer, Probe, Target};
-use crate::read::{read_bytes, text};
+use crate::read::text;
 use crate::text::digits;
 use crate::text::to_json;
 use crate::{Error, Pose, Result, Vector};

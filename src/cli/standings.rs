@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::summary::{aligned, duration, percent};
+use crate::report::summary::{aligned, duration, percent};
 use crate::text::{digits, printable};
 use crate::{Kind, Row};
 

@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
+use crate::files::pause_writing;
 use crate::text::printable;
-use crate::write::pause_writing;
 use crate::{Control, Error, Result};
 
 /// Work that ends sooner than this shows no bar.

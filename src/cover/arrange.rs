@@ -15,7 +15,7 @@ use crate::fit::{pca_shape, polish};
 use crate::geom::pca::Principal;
 use crate::geom::scan::PointSet;
 use crate::geom::{Keyed, Point, Pose};
-use crate::shape::{Kind, Shape};
+use crate::shape::{Kind, Primitive, Shape};
 use crate::solid::Solid;
 
 /// Times the user's learning rate, in units of the shapes' typical diameter.
@@ -38,9 +38,9 @@ pub struct Arranger<'a> {
 }
 
 /// The smallest shape of `kind` around a few points.
-fn shape_around(kind: Kind, points: &[Point]) -> Shape {
+fn shape_around(kind: Primitive, points: &[Point]) -> Shape {
     let (set, principal): (PointSet, _) = (points.iter().copied().collect(), Principal::of_few(points));
-    let starts = (0..if kind == Kind::Cylinder { 2 } else { 1 })
+    let starts = (0..if kind == Primitive::Cylinder { 2 } else { 1 })
         .map(|turn| Principal { axes: crate::geom::cycled(&principal.axes, 2 * turn), ..principal });
     starts
         .map(|start| polish::descend(&pca_shape(kind, &start, &set), &set, 1e-2))
@@ -89,10 +89,11 @@ impl Arranger<'_> {
 
     /// A shape around a few points, of the kind that suits them if there is a choice.
     fn around(&mut self, points: &[Point]) -> Shape {
-        if self.kind != Kind::Mixed {
-            return shape_around(self.kind, points);
+        if let Some(kind) = Primitive::of(self.kind) {
+            return shape_around(kind, points);
         }
-        let shapes = [Kind::Sphere, Kind::Capsule, Kind::Cylinder, Kind::Box].map(|kind| shape_around(kind, points));
+        let shapes = [Primitive::Sphere, Primitive::Capsule, Primitive::Cylinder, Primitive::Box]
+            .map(|kind| shape_around(kind, points));
         let costs = shapes.map(|shape| (self.cost(std::slice::from_ref(&shape), shape.volume()), shape));
         // Rounder shapes are cheaper to test, so a later kind has to be clearly better.
         costs.into_iter().reduce(|best, next| if next.0 < 0.98 * best.0 { next } else { best }).expect("four kinds").1

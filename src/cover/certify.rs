@@ -29,7 +29,7 @@ pub fn reach(shape: &mut Shape, point: &Point, slack: f64) {
             widen(&mut cylinder.center, &cylinder.axis, &mut cylinder.half_length);
             cylinder.radius = cylinder.radius.max((point - cylinder.center).cross(&cylinder.axis).norm() + slack);
         }
-        _ => {
+        Shape::Sphere(_) | Shape::Capsule(_) | Shape::Hull(_) => {
             // Moving towards the point by as much as it grows, a round shape still holds all that it did.
             let (distance, outward) = shape.distance(point);
             let gap = (distance + slack).max(0.0);

@@ -25,7 +25,7 @@ fn facets(shape: &Shape, count: usize, phase: f64) -> Vec<Facet> {
         Shape::Sphere(sphere) => (Vector::zeros(), sphere.radius),
         Shape::Capsule(capsule) => (Vector::z() * capsule.length() / 2.0, capsule.radius),
         Shape::Cylinder(cylinder) => (Vector::z() * cylinder.half_length, cylinder.radius),
-        _ => (shape.oriented_bounds().half_extents, 0.0),
+        Shape::Box(_) | Shape::Hull(_) => (shape.oriented_bounds().half_extents, 0.0),
     };
     // Each side has an area, and a map from the unit square, given also as an angle, to a point and its normal.
     type Side<'a> = (f64, Box<dyn Fn(f64, f64, Vector) -> (Point, Vector) + 'a>);
@@ -51,7 +51,7 @@ fn facets(shape: &Shape, count: usize, phase: f64) -> Vec<Facet> {
     let sides: Vec<Side> = match shape {
         Shape::Sphere(_) | Shape::Capsule(_) => vec![(2.0 * TAU * radius * radius, Box::new(ball)), tube],
         Shape::Cylinder(_) => vec![tube, disc(1.0), disc(-1.0)],
-        _ => itertools::iproduct!(0..3, [1.0, -1.0]).map(face).collect(),
+        Shape::Box(_) | Shape::Hull(_) => itertools::iproduct!(0..3, [1.0, -1.0]).map(face).collect(),
     };
     let (frame, total) = (shape.frame(), sides.iter().map(|side| side.0).sum::<f64>());
     let (turn, mut found) = (nalgebra::UnitComplex::new(TAU * GOLDEN), Vec::with_capacity(count + LANES));

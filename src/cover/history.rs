@@ -1,8 +1,8 @@
 //! The descents of a ladder, end to end, as one trace.
 
 use crate::descent::Outcome;
-use crate::fit::{StartTrace, Trace};
 use crate::geom::cloud::Normalization;
+use crate::report::{StartTrace, Trace};
 
 /// One descent, with the covering volume at each of its steps.
 pub type Leg = (Outcome, Vec<f64>);

@@ -15,8 +15,10 @@ use super::overhang::Overhang;
 use super::samples::Samples;
 use crate::Result;
 use crate::descent::Descent;
-use crate::fit::{FitOptions, Stage, Subject, Trace};
+use crate::fit::FitOptions;
 use crate::geom::Keyed;
+use crate::job::Subject;
+use crate::report::{Stage, Trace};
 use crate::shape::union::Region;
 use crate::shape::{Kind, Shape, union_volume};
 

@@ -8,7 +8,6 @@ mod gauge;
 mod history;
 mod ladder;
 mod overhang;
-mod rejection;
 mod samples;
 
 use std::ops::Range;
@@ -16,12 +15,12 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use ladder::{Cover, Ladder, next_count};
-pub use rejection::FalseCollisions;
-pub(crate) use rejection::false_collisions;
 
 use crate::descent::Descent;
-use crate::fit::{CurvePoint, Fit, FitOptions, Method, Subject, fit_clouds, keep_primitives};
+use crate::fit::{FitOptions, fit_clouds};
 use crate::geom::cloud::Cloud;
+use crate::job::{Subject, keep_primitives};
+use crate::report::{CurvePoint, Fit, Method};
 use crate::scene::Part;
 use crate::shape::{Kind, Shape};
 use crate::solid::{protrusion, protrusion_within};

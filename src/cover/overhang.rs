@@ -72,7 +72,7 @@ fn corners(shape: &Shape, phase: f64) -> Vec<Point> {
             let height = cylinder.half_length * if index % 2 == 1 { 1.0 } else { -1.0 };
             Some(Vector::new(cosine * cylinder.radius, sine * cylinder.radius, height))
         }
-        _ => None,
+        Shape::Sphere(_) | Shape::Capsule(_) | Shape::Hull(_) => None,
     };
     let frame = shape.frame();
     (0..16).map_while(local).map(|corner| frame.apply(&corner)).collect()

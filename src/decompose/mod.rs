@@ -7,20 +7,20 @@ mod merge;
 mod options;
 mod regroup;
 mod sketch;
-pub(crate) mod wrap;
 
 use itertools::Itertools;
 use rayon::prelude::*;
 
 pub use options::DecomposeOptions;
 
-use crate::fit::{Fit, Method, Stage, Subject, keep_primitives};
 use crate::geom::cloud::Cloud;
 use crate::geom::{Mesh, Point, triangle};
+use crate::job::{Subject, keep_primitives};
+use crate::report::{Fit, Method, Stage};
 use crate::scene::Part;
 use crate::shape::union::Region;
 use crate::shape::{Hull, Kind, Shape};
-use crate::solid::{Piece, Solid, protrusion_within};
+use crate::solid::{Piece, Solid, protrusion_within, wrap};
 use crate::{Control, Error, Result, limits};
 
 /// Given to a sheet, in local coordinates, unless the tolerance allows less.

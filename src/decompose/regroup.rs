@@ -10,14 +10,14 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::fence::{Fence, boundary_points};
-use super::{Rules, Wrapped, wrap};
+use super::{Rules, Wrapped};
 use crate::Result;
 use crate::geom::bvh::Bvh;
 use crate::geom::scan::{PointSet, Scan};
 use crate::geom::{Aabb, Keyed, Matrix, Mesh, Point, distinct, spread_axes};
 use crate::shape::union::Region;
 use crate::shape::{Hull, Shape};
-use crate::solid::{Piece, Plane, Solid};
+use crate::solid::{Piece, Plane, Solid, wrap};
 
 /// Searches from different random orders, side by side.
 const SEARCHES: usize = 2;

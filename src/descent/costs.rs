@@ -18,7 +18,7 @@ use super::distances::{Points, Rotations, guarded_sqrt};
 use super::{Descent, Outcome};
 use crate::Result;
 use crate::geom::{Point, Pose, Vector, unit_or};
-use crate::shape::{Capsule, Convex, Cuboid, Cylinder, Kind, Shape, Sphere};
+use crate::shape::{Capsule, Convex, Cuboid, Cylinder, Primitive, Shape, Sphere};
 
 /// Points in each problem's tensor. One size for all makes a part's result independent of its batch.
 pub const CORE_POINTS: usize = 96;
@@ -32,7 +32,7 @@ pub struct Problem {
 }
 
 /// Descends every start of every problem in shared tensors.
-pub fn descend(descent: &Descent, kind: Kind, problems: &[Problem]) -> Result<Outcome> {
+pub fn descend(descent: &Descent, kind: Primitive, problems: &[Problem]) -> Result<Outcome> {
     let rows: Vec<Vec<f64>> = problems.iter().flat_map(|problem| &problem.starts).map(parameters_of).collect();
     let starts = descent.tensor([problems.len(), rows.len() / problems.len(), rows[0].len()], rows.concat());
     let sets: Vec<&[Point]> = problems.iter().map(|problem| &problem.points[..]).collect();
@@ -45,16 +45,16 @@ pub fn warm_up(descent: &Descent) {
     let start = Shape::Capsule(Capsule { a: Point::x(), b: Point::y(), radius: 1.0 });
     _ = descend(
         &descent.rescheduled(1, 1.0),
-        Kind::Capsule,
+        Primitive::Capsule,
         &[Problem { points: vec![Point::z()], starts: vec![start] }],
     );
 }
 
-fn graph(descent: &Descent, kind: Kind, points: Points) -> Box<dyn Fn(Tensor<3>) -> Tensor<3>> {
+fn graph(descent: &Descent, kind: Primitive, points: Points) -> Box<dyn Fn(Tensor<3>) -> Tensor<3>> {
     let halves = |parameters: Tensor<3>| (parameters.clone().narrow(2, 0, 3), parameters.narrow(2, 3, 3));
     let spread = |values: Tensor<3>| values.clone().max_dim(2) - values.min_dim(2);
     match kind {
-        Kind::Cylinder => {
+        Primitive::Cylinder => {
             // A zero axis would give zero length, a false minimum. This makes it the z axis.
             let nudge = descent.tensor([1, 1, 3], [0.0, 0.0, 1e-5]);
             Box::new(move |parameters| {
@@ -63,13 +63,13 @@ fn graph(descent: &Descent, kind: Kind, points: Points) -> Box<dyn Fn(Tensor<3>)
                 axial.squared.max_dim(2).mul_scalar(PI) * spread(axial.heights) / axial.axis_length
             })
         }
-        Kind::Capsule => Box::new(move |parameters| {
+        Primitive::Capsule => Box::new(move |parameters| {
             let (centers, half_segments) = halves(parameters);
             let axial = points.axial(centers, half_segments, true);
             let radius = guarded_sqrt(axial.squared.max_dim(2));
             radius.clone().square().mul_scalar(2.0 * PI) * (axial.axis_length + radius.mul_scalar(2.0 / 3.0))
         }),
-        Kind::Box => {
+        Primitive::Box => {
             let rotations = Rotations::new(descent);
             Box::new(move |quaternions| {
                 let [problems, starts, _] = quaternions.dims();
@@ -77,7 +77,7 @@ fn graph(descent: &Descent, kind: Kind, points: Points) -> Box<dyn Fn(Tensor<3>)
                 widths.add_scalar(1e-9).log().reshape([problems, starts, 3]).sum_dim(2).exp()
             })
         }
-        _ => Box::new(move |centers| guarded_sqrt(points.squared_from(centers).max_dim(2))),
+        Primitive::Sphere => Box::new(move |centers| guarded_sqrt(points.squared_from(centers).max_dim(2))),
     }
 }
 
@@ -88,28 +88,30 @@ pub fn parameters_of(shape: &Shape) -> Vec<f64> {
         Shape::Cylinder(cylinder) => join(cylinder.center, cylinder.axis),
         Shape::Capsule(capsule) => join((capsule.a + capsule.b) / 2.0, (capsule.b - capsule.a) / 2.0),
         Shape::Box(cuboid) => cuboid.frame().quaternion().coords.as_slice().into(),
-        _ => shape.frame().translation.as_slice().into(),
+        Shape::Sphere(_) | Shape::Hull(_) => shape.frame().translation.as_slice().into(),
     }
 }
 
 /// The pose that `parameters` stand for, as a shape that has yet to be sized.
-pub fn pose_of(kind: Kind, parameters: &[f64]) -> Shape {
+pub fn pose_of(kind: Primitive, parameters: &[f64]) -> Shape {
     let vector = |first: usize| Vector::from_column_slice(&parameters[first..first + 3]);
     match kind {
-        Kind::Cylinder => Shape::Cylinder(Cylinder {
+        Primitive::Cylinder => Shape::Cylinder(Cylinder {
             center: vector(0),
             axis: unit_or(vector(3), Vector::z()),
             half_length: 0.0,
             radius: 0.0,
         }),
-        Kind::Capsule => Shape::Capsule(Capsule { a: vector(0) - vector(3), b: vector(0) + vector(3), radius: 0.0 }),
-        Kind::Box => {
+        Primitive::Capsule => {
+            Shape::Capsule(Capsule { a: vector(0) - vector(3), b: vector(0) + vector(3), radius: 0.0 })
+        }
+        Primitive::Box => {
             let turn =
                 UnitQuaternion::try_new(Quaternion::from_parts(parameters[3], vector(0)), 0.0).unwrap_or_default();
             let frame = Pose { rotation: turn.to_rotation_matrix().into(), translation: Point::zeros() };
             Shape::Box(Cuboid::new(&frame, Vector::zeros()))
         }
-        _ => Shape::Sphere(Sphere { center: vector(0), radius: 0.0 }),
+        Primitive::Sphere => Shape::Sphere(Sphere { center: vector(0), radius: 0.0 }),
     }
 }
 
@@ -120,7 +122,8 @@ mod tests {
     use crate::descent::adam::values;
     use crate::geom::scan::PointSet;
 
-    const WIDTHS: [(Kind, usize); 4] = [(Kind::Sphere, 3), (Kind::Cylinder, 6), (Kind::Capsule, 6), (Kind::Box, 4)];
+    const WIDTHS: [(Primitive, usize); 4] =
+        [(Primitive::Sphere, 3), (Primitive::Cylinder, 6), (Primitive::Capsule, 6), (Primitive::Box, 4)];
 
     fn random(rng: &mut fastrand::Rng, count: usize) -> Vec<f64> {
         (0..count).map(|_| rng.f64() - 0.5).collect()
@@ -130,14 +133,14 @@ mod tests {
         (0..20).map(|_| Point::from_vec(random(rng, 3)).component_mul(&Vector::new(2.0, 1.0, 0.6))).collect()
     }
 
-    fn exact_cost(kind: Kind, parameters: &[f64], points: &[Point]) -> f64 {
+    fn exact_cost(kind: Primitive, parameters: &[f64], points: &[Point]) -> f64 {
         match pose_of(kind, parameters).around(&PointSet::from_iter(points.iter().copied()), |_| {}) {
             Shape::Sphere(sphere) => sphere.radius,
             shape => shape.volume(),
         }
     }
 
-    fn cost_and_gradient(kind: Kind, parameters: &[f64], points: &[Point]) -> (f64, Vec<f32>) {
+    fn cost_and_gradient(kind: Primitive, parameters: &[f64], points: &[Point]) -> (f64, Vec<f32>) {
         let descent = Descent::new(&DescentOptions::default()).unwrap();
         let variable = descent.tensor([1, 1, parameters.len()], parameters.iter().copied()).autodiff().require_grad();
         let cost = graph(&descent, kind, Points::new(&descent, &[points], CORE_POINTS))(variable.clone());
@@ -145,11 +148,11 @@ mod tests {
         (values(cost).unwrap()[0].into(), values(gradient).unwrap())
     }
 
-    fn assert_matches_shape(kind: Kind, parameters: &[f64], points: &[Point], smooth_in: std::ops::Range<usize>) {
+    fn assert_matches_shape(kind: Primitive, parameters: &[f64], points: &[Point], smooth_in: std::ops::Range<usize>) {
         let (cost, gradient) = cost_and_gradient(kind, parameters, points);
         let expected = exact_cost(kind, parameters, points);
-        assert!((cost / expected - 1.0).abs() < 1e-3, "{kind}: cost {cost}, but the shape gives {expected}");
-        assert!(gradient.iter().all(|slope| (slope * slope).is_finite()), "{kind}: gradient {gradient:?}");
+        assert!((cost / expected - 1.0).abs() < 1e-3, "{kind:?}: cost {cost}, but the shape gives {expected}");
+        assert!(gradient.iter().all(|slope| (slope * slope).is_finite()), "{kind:?}: gradient {gradient:?}");
         for index in smooth_in {
             let cost_at = |step: f64| {
                 let mut moved = parameters.to_vec();
@@ -159,7 +162,7 @@ mod tests {
             let (slope, numeric) = (f64::from(gradient[index]), (cost_at(1e-7) - cost_at(-1e-7)) / 2e-7);
             assert!(
                 (slope - numeric).abs() < 2e-3 * (expected + numeric.abs()),
-                "{kind} {index}: {slope} against {numeric}"
+                "{kind:?} {index}: {slope} against {numeric}"
             );
         }
     }
@@ -176,10 +179,10 @@ mod tests {
     fn zero_axes_and_coincident_ends_are_harmless() {
         let points = random_points(&mut fastrand::Rng::with_seed(2));
         // The cost has a kink in the axis there, so only the centre has a derivative.
-        for kind in [Kind::Cylinder, Kind::Capsule] {
+        for kind in [Primitive::Cylinder, Primitive::Capsule] {
             assert_matches_shape(kind, &[0.1, -0.2, 0.05, 0.0, 0.0, 0.0], &points, 0..3);
         }
-        assert_matches_shape(Kind::Box, &[0.0; 4], &points, 0..0);
+        assert_matches_shape(Primitive::Box, &[0.0; 4], &points, 0..0);
     }
 
     #[test]
@@ -188,7 +191,7 @@ mod tests {
             let (cost, gradient) = cost_and_gradient(kind, &vec![0.0; width], &[Point::zeros()]);
             assert!(
                 cost.abs() < 1e-6 && gradient.iter().all(|slope| slope.is_finite()),
-                "{kind}: {cost}, {gradient:?}"
+                "{kind:?}: {cost}, {gradient:?}"
             );
         }
     }

@@ -13,7 +13,7 @@ use super::distances::{Points, Rotations, guarded_sqrt};
 use super::{Descent, Outcome};
 use crate::Result;
 use crate::geom::{Point, Vector};
-use crate::shape::{Kind, Shape};
+use crate::shape::{Primitive, Shape};
 
 /// Weighted points for each shape.
 pub const SLOTS: usize = 96;
@@ -31,6 +31,10 @@ pub struct Loads {
     pub cost: f64,
 }
 
+fn kind_of(shape: &Shape) -> Primitive {
+    Primitive::of(shape.kind()).expect("a cover is made of primitives")
+}
+
 fn encode(shape: &Shape) -> [f64; WIDTH] {
     let (mut row, pose) = ([0.0; WIDTH], parameters_of(shape));
     row[..pose.len()].copy_from_slice(&pose);
@@ -46,7 +50,7 @@ fn encode(shape: &Shape) -> [f64; WIDTH] {
     row
 }
 
-fn decode(kind: Kind, row: &[f64]) -> Shape {
+fn decode(kind: Primitive, row: &[f64]) -> Shape {
     let (mut shape, sizes) = (pose_of(kind, row), Vector::from_column_slice(&row[SIZES..]).abs());
     match &mut shape {
         Shape::Sphere(sphere) => sphere.radius = sizes.x,
@@ -59,21 +63,21 @@ fn decode(kind: Kind, row: &[f64]) -> Shape {
 }
 
 /// From `[shapes, 1, WIDTH]` to `[shapes, 1, points]`. A cylinder or a box gives the height above its farthest face.
-fn signed_distances(kind: Kind, rows: Tensor<3>, points: &Points, rotations: &Rotations) -> Tensor<3> {
+fn signed_distances(kind: Primitive, rows: Tensor<3>, points: &Points, rotations: &Rotations) -> Tensor<3> {
     let columns = |first: usize, count: usize| rows.clone().narrow(2, first, count);
     let size = |index: usize| columns(SIZES + index, 1).abs();
     match kind {
-        Kind::Capsule => guarded_sqrt(points.axial(columns(0, 3), columns(3, 3), true).squared) - size(0),
-        Kind::Cylinder => {
+        Primitive::Capsule => guarded_sqrt(points.axial(columns(0, 3), columns(3, 3), true).squared) - size(0),
+        Primitive::Cylinder => {
             let axial = points.axial(columns(0, 3), columns(3, 3), false);
             (guarded_sqrt(axial.squared) - size(0)).max_pair((axial.heights / axial.axis_length).abs() - size(1))
         }
-        Kind::Box => {
+        Primitive::Box => {
             let axes = rotations.axes(columns(0, 4));
             let local = points.along(axes.clone()) - (axes * columns(4, 3)).sum_dim(2);
             (local.abs() - columns(SIZES, 3).abs().swap_dims(1, 2)).max_dim(1)
         }
-        _ => guarded_sqrt(points.squared_from(columns(0, 3))) - size(0),
+        Primitive::Sphere => guarded_sqrt(points.squared_from(columns(0, 3))) - size(0),
     }
 }
 
@@ -90,7 +94,7 @@ pub fn descend(descent: &Descent, shapes: &mut [Shape], mut loads: impl FnMut(&[
                     .iter_mut()
                     .zip(rows.chunks(WIDTH))
                     .filter(|(_, row)| row.iter().all(|value| value.is_finite()));
-                finite.for_each(|(shape, row)| *shape = decode(shape.kind(), row));
+                finite.for_each(|(shape, row)| *shape = decode(kind_of(shape), row));
             }
             Err(error) => failure = Some(error),
         }
@@ -102,7 +106,7 @@ pub fn descend(descent: &Descent, shapes: &mut [Shape], mut loads: impl FnMut(&[
             let own_points = Points::new(descent, &points[slots.clone()].chunks(SLOTS).collect::<Vec<_>>(), SLOTS);
             first += group.len();
             let weights = descent.tensor([group.len(), 1, SLOTS], weights[slots].iter().copied());
-            (signed_distances(group[0].kind(), own_rows, &own_points, &rotations) * weights).sum()
+            (signed_distances(kind_of(&group[0]), own_rows, &own_points, &rotations) * weights).sum()
         });
         let work = work.reduce(|a, b| a + b).expect("a cover has a shape").reshape([1, 1, 1]);
         // The cost's own value, with the gradient of the weighted distances.
@@ -120,13 +124,13 @@ mod tests {
     fn distances_and_their_gradients_match_the_shapes() {
         let descent = Descent::new(&DescentOptions::default()).unwrap();
         let mut rng = fastrand::Rng::with_seed(4);
-        for (_, kind) in itertools::iproduct!(0..10, Kind::PRIMITIVES) {
+        for (_, kind) in itertools::iproduct!(0..10, Primitive::among(crate::Kind::PRIMITIVES)) {
             let row: Vec<f64> =
                 (0..WIDTH).map(|index| if index < SIZES { rng.f64() - 0.5 } else { 2.0 + rng.f64() }).collect();
             // Inside a shape, the height above the farthest face is the true distance.
             let point = Point::from_fn(|_, _| rng.f64() - 0.5);
             let exact = |row: &[f64]| decode(kind, row).distance(&point).0;
-            assert!((exact(&encode(&decode(kind, &row))) - exact(&row)).abs() < 1e-12, "{kind} does not round-trip");
+            assert!((exact(&encode(&decode(kind, &row))) - exact(&row)).abs() < 1e-12, "{kind:?} does not round-trip");
             let variable = descent.tensor([1, 1, WIDTH], row.iter().copied()).autodiff().require_grad();
             let distance = signed_distances(
                 kind,
@@ -135,7 +139,7 @@ mod tests {
                 &Rotations::new(&descent),
             );
             let gradient = values(variable.grad(&distance.backward()).unwrap()).unwrap();
-            assert!((f64::from(values(distance).unwrap()[0]) - exact(&row)).abs() < 1e-4, "{kind}");
+            assert!((f64::from(values(distance).unwrap()[0]) - exact(&row)).abs() < 1e-4, "{kind:?}");
             for (index, slope) in gradient.into_iter().enumerate() {
                 let moved = |step: f64| {
                     exact(
@@ -147,7 +151,7 @@ mod tests {
                 };
                 assert!(
                     (f64::from(slope) - (moved(1e-7) - moved(-1e-7)) / 2e-7).abs() < 5e-3,
-                    "{kind}, parameter {index}"
+                    "{kind:?}, parameter {index}"
                 );
             }
         }

@@ -2,16 +2,18 @@
 
 use rayon::prelude::*;
 
-use super::baselines::{pca_shape, welzl};
-use super::enclose::enclose;
+use super::FitOptions;
+use super::analytic::{pca_shape, welzl};
 use super::flat::zero_volume_shape;
 use super::polish::{FINE, descend, polish, smaller};
 use super::proof::{Proven, prove};
 use super::seeds::Seeds;
-use super::{Fit, FitOptions, Method, Stage, StartTrace, Stop, Trace, timed};
 use crate::descent::{Descent, Outcome, Run, Step, costs};
 use crate::geom::cloud::Cloud;
-use crate::shape::{Kind, Shape};
+use crate::job::enclose::enclose;
+use crate::job::timed;
+use crate::report::{Fit, Method, Stage, StartTrace, Stop, Trace};
+use crate::shape::{Primitive, Shape};
 use crate::{Control, Result};
 
 /// Adam's best few runs are polished: the order of close ones often changes on the way down.
@@ -20,7 +22,12 @@ const POLISHED_RUNS: usize = 4;
 const COARSE: f64 = 1e-4;
 
 /// One fit of each of `kinds` for each cloud.
-pub fn fit_clouds(clouds: &[Cloud], kinds: &[Kind], options: &FitOptions, descent: &Descent) -> Result<Vec<Vec<Fit>>> {
+pub fn fit_clouds(
+    clouds: &[Cloud],
+    kinds: &[Primitive],
+    options: &FitOptions,
+    descent: &Descent,
+) -> Result<Vec<Vec<Fit>>> {
     let seeds: Vec<Seeds> = clouds.par_iter().map(|cloud| Seeds::new(cloud, kinds, options)).collect();
     let batches: Vec<_> = itertools::iproduct!(kinds, seeds.chunks(options.descent.backend.batch_size())).collect();
     let found = batches.into_par_iter().with_max_len(1).map(|(&kind, batch)| fit_batch(batch, kind, options, descent));
@@ -31,7 +38,7 @@ pub fn fit_clouds(clouds: &[Cloud], kinds: &[Kind], options: &FitOptions, descen
     Ok(fits)
 }
 
-fn fit_batch(batch: &[Seeds], kind: Kind, options: &FitOptions, descent: &Descent) -> Result<Vec<Fit>> {
+fn fit_batch(batch: &[Seeds], kind: Primitive, options: &FitOptions, descent: &Descent) -> Result<Vec<Fit>> {
     let (descended, seconds) = timed(|| {
         let (problems, origins): (Vec<_>, Vec<_>) =
             batch.iter().map(|seeds| seeds.problem(kind, &options.descent)).unzip();
@@ -53,19 +60,19 @@ fn fit_batch(batch: &[Seeds], kind: Kind, options: &FitOptions, descent: &Descen
 }
 
 /// Each run's index and best pose, sized to enclose, from the smallest up.
-fn rank(seeds: &Seeds, kind: Kind, runs: &[Run]) -> Vec<(usize, Shape)> {
+fn rank(seeds: &Seeds, kind: Primitive, runs: &[Run]) -> Vec<(usize, Shape)> {
     let sized = runs.iter().map(|run| seeds.pose(kind, &run.best.parameters).around(seeds.cloud, |_| {}));
     let mut ranked: Vec<_> = sized.enumerate().collect();
     ranked.sort_by(|a, b| a.1.volume().total_cmp(&b.1.volume()));
     ranked
 }
 
-fn trace(seeds: &Seeds, kind: Kind, outcome: &Outcome, runs: &[Run], origins: &[&str], winner: usize) -> Trace {
+fn trace(seeds: &Seeds, kind: Primitive, outcome: &Outcome, runs: &[Run], origins: &[&str], winner: usize) -> Trace {
     let cloud = seeds.cloud;
     let start_trace = |(run, origin): (&Run, &&str)| {
         let column = |value: &dyn Fn(&Step) -> f64| run.history.iter().map(value).collect();
         let pose = |step: &Step| seeds.pose(kind, &step.parameters);
-        let with_axis = run.history.iter().filter(|_| matches!(kind, Kind::Cylinder | Kind::Capsule));
+        let with_axis = run.history.iter().filter(|_| matches!(kind, Primitive::Cylinder | Primitive::Capsule));
         StartTrace {
             origin: (*origin).into(),
             cost: column(&|step| seeds.cost_to_file(kind, step.cost)),
@@ -86,17 +93,18 @@ fn trace(seeds: &Seeds, kind: Kind, outcome: &Outcome, runs: &[Run], origins: &[
 /// The best shape so far, in the cloud's coordinates, and the stages that led to it.
 struct Progress<'a> {
     seeds: &'a Seeds<'a>,
+    kind: Primitive,
     best: Shape,
     stages: Vec<Stage>,
 }
 
 impl<'a> Progress<'a> {
     /// Starts from both PCA fits, so that no result is worse than either.
-    fn from_pca(seeds: &'a Seeds, kind: Kind) -> Self {
+    fn from_pca(seeds: &'a Seeds, kind: Primitive) -> Self {
         let (best, seconds) = timed(|| pca_shape(kind, &seeds.vertex_axes, seeds.cloud));
-        let mut progress = Self { seeds, best: best.clone(), stages: Vec::new() };
+        let mut progress = Self { seeds, kind, best: best.clone(), stages: Vec::new() };
         progress.reach("pca", best, seeds.seconds[0] + seconds);
-        if let Some(hull_axes) = seeds.hull_axes.filter(|_| kind != Kind::Sphere) {
+        if let Some(hull_axes) = seeds.hull_axes.filter(|_| kind != Primitive::Sphere) {
             let (shape, seconds) = timed(|| pca_shape(kind, &hull_axes, seeds.cloud));
             progress.reach("pca-hull", shape, seeds.seconds[1] + seconds);
         }
@@ -113,14 +121,14 @@ impl<'a> Progress<'a> {
     }
 
     fn refine(mut self, ranked: Vec<(usize, Shape)>, options: &FitOptions, control: &Control) -> Result<Fit> {
-        let (cloud, kind) = (self.seeds.cloud, self.best.kind());
+        let (cloud, kind) = (self.seeds.cloud, self.kind);
         let (flat, seconds) = timed(|| zero_volume_shape(kind, cloud, &self.seeds.vertex_axes));
         if let Some(shape) = flat {
             self.best = shape.clone();
             self.reach("polish", shape, seconds);
             return Ok(self.into_fit().proven(0.0, 0, Stop::Flat, options.gap));
         }
-        if kind == Kind::Sphere {
+        if kind == Primitive::Sphere {
             let ((sphere, bound), seconds) = timed(|| welzl(cloud, self.best.frame().translation));
             self.reach("polish", sphere, seconds);
             return Ok(self.into_fit().proven(cloud.units.volume_to_file(bound), 0, Stop::Gap, options.gap));
@@ -132,7 +140,8 @@ impl<'a> Progress<'a> {
                 starts.push(self.best.clone());
             }
             let mut best = self.best.clone();
-            if let Some(Shape::Sphere(ball)) = (kind == Kind::Capsule).then(|| welzl(cloud, best.frame().translation).0)
+            if let Some(Shape::Sphere(ball)) =
+                (kind == Primitive::Capsule).then(|| welzl(cloud, best.frame().translation).0)
             {
                 best = smaller(best, Shape::Capsule(ball.into()));
             }

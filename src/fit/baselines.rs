@@ -1,19 +1,25 @@
 //! The analytic fits that Adam is compared with.
 
+use super::FitOptions;
 use super::along::best_along;
-use super::enclose::{enclose, to_file};
-use super::{Fit, FitOptions, Method, Stage, Stop, timed};
-use crate::geom::ball::Ball;
+use super::analytic::{hull_axes, pca_shape, vertex_axes, welzl};
 use crate::geom::cloud::Cloud;
-use crate::geom::hull::{convex_hull, flat_hull};
 use crate::geom::pca::Principal;
 use crate::geom::scan::{FromSegment, Scan};
-use crate::geom::tolerance::ROUNDING;
 use crate::geom::{Point, Vector};
-use crate::shape::{Capsule, Convex, Cuboid, Cylinder, Kind, Shape, Sphere};
+use crate::job::enclose::{enclose, to_file};
+use crate::job::timed;
+use crate::report::{Fit, Method, Stage, Stop};
+use crate::shape::{Capsule, Primitive, Shape};
 
 /// One fit for each of `kinds`, all of which `method` can make.
-pub fn fit(cloud: &Cloud, bone_axis: Option<Vector>, method: Method, kinds: &[Kind], options: &FitOptions) -> Vec<Fit> {
+pub fn fit(
+    cloud: &Cloud,
+    bone_axis: Option<Vector>,
+    method: Method,
+    kinds: &[Primitive],
+    options: &FitOptions,
+) -> Vec<Fit> {
     let finish = |(shape, seconds): (Shape, f64), before: f64| {
         let stages = vec![Stage::new(method.name(), shape.volume(), before + seconds)];
         Fit::single(method, shape, stages)
@@ -31,66 +37,13 @@ pub fn fit(cloud: &Cloud, bone_axis: Option<Vector>, method: Method, kinds: &[Ki
         let fit = finish(timed(|| to_file(&mean_capsule(&principal, cloud), cloud.units)), seconds);
         return vec![Fit { encloses: false, ..fit }];
     }
-    let shape = |kind| match method {
-        Method::AlongBone => best_along(kind, &bone_axis.unwrap_or(principal.axis(0)), cloud),
-        _ => pca_shape(kind, &principal, cloud),
+    let shape = |kind| {
+        if method != Method::AlongBone {
+            return pca_shape(kind, &principal, cloud);
+        }
+        best_along(kind, &bone_axis.unwrap_or(principal.axis(0)), cloud).expect("the method makes this kind")
     };
     kinds.iter().map(|&kind| finish(timed(|| enclose(&shape(kind), cloud)), seconds)).collect()
-}
-
-/// The smallest sphere, and a volume that no enclosing sphere is below.
-pub fn welzl(points: &impl Scan, guess: Point) -> (Shape, f64) {
-    let ball = Ball::around(points, guess);
-    let least = Sphere { center: ball.center, radius: (ball.variance().sqrt() - ROUNDING).max(0.0) };
-    (Shape::Sphere(Sphere::around(ball.center, points, |_| {})), least.volume())
-}
-
-pub fn vertex_axes(cloud: &Cloud, options: &FitOptions) -> Principal {
-    let spacing = options.min_spacing.map(|spacing| spacing.on(cloud.bounds.size()) / cloud.units.scale);
-    spacing
-        .map_or_else(|| Principal::of_points(cloud), |spacing| Principal::of_thinned_points(cloud, spacing))
-        .oriented(cloud)
-}
-
-/// The axes of the convex hull of `points`, which come from `cloud`. A line has only `vertices`.
-pub fn hull_axes(points: &[Point], cloud: &Cloud, vertices: &Principal) -> Principal {
-    let hull = convex_hull(points).or_else(|| flat_hull(points, &vertices.axis(2)));
-    hull.and_then(|hull| Principal::of_surface(&hull)).map_or(*vertices, |principal| principal.oriented(cloud))
-}
-
-/// The enclosing shape about the centroid, with its axis along the first principal one.
-pub fn pca_shape(kind: Kind, principal: &Principal, points: &impl Scan) -> Shape {
-    let (center, axis) = (principal.center, principal.axis(0));
-    match kind {
-        Kind::Cylinder => Shape::Cylinder(Cylinder::around(center, axis, points, |_| {})),
-        Kind::Capsule => Shape::Capsule(capsule_on_line(center, axis, points)),
-        Kind::Box => Shape::Box(Cuboid::around(Cuboid::axes_of(&principal.axes), points, |_| {})),
-        _ => Shape::Sphere(Sphere::around(center, points, |_| {})),
-    }
-}
-
-/// The shortest of the thinnest capsules on a line: each cap is pulled in until it meets a point.
-pub fn capsule_on_line(center: Point, axis: Vector, points: &impl Scan) -> Capsule {
-    let line = FromSegment::line(center, axis);
-    let radius_squared = points.farthest(&line).value;
-    let (mut low, mut high) = (f64::INFINITY, f64::NEG_INFINITY);
-    let mut reach = |point: Point| {
-        let slack = (radius_squared - line.offset(&point).norm_squared()).max(0.0).sqrt();
-        (low, high) = (low.min(line.nearest(&point) + slack), high.max(line.nearest(&point) - slack));
-        // Crossed ends mean that one ball, anywhere between them, holds every point seen.
-        if low > high { [(low + high) / 2.0; 2] } else { [low, high] }.map(|t| center + axis * t)
-    };
-    let [lowest, mut outermost] = points.extent(&axis).map(|extreme| extreme.point);
-    reach(lowest);
-    let mut capsule = Capsule { a: center, b: center, radius: 0.0 };
-    for _ in 0..64 {
-        let [a, b] = reach(outermost);
-        capsule = Capsule::around(a, b, points, |point| outermost = point);
-        if capsule.radius <= radius_squared.sqrt() + ROUNDING {
-            break;
-        }
-    }
-    capsule
 }
 
 /// A capsule as long as the points, with their mean distance from the axis as its radius.

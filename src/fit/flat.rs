@@ -1,6 +1,6 @@
 //! Parts with no thickness. Many poses then have zero volume, so area or length decides.
 
-use super::baselines::pca_shape;
+use super::analytic::pca_shape;
 use crate::geom::ball::Ball;
 use crate::geom::cloud::Cloud;
 use crate::geom::hull::flat_hull;
@@ -8,19 +8,21 @@ use crate::geom::pca::Principal;
 use crate::geom::scan::Scan;
 use crate::geom::tolerance::FLAT;
 use crate::geom::{Point, Vector};
-use crate::shape::{Cuboid, Cylinder, Kind, Shape};
+use crate::shape::{Cuboid, Cylinder, Primitive, Shape};
 
 /// The best shape of zero volume, if the points allow one.
-pub fn zero_volume_shape(kind: Kind, cloud: &Cloud, principal: &Principal) -> Option<Shape> {
+pub fn zero_volume_shape(kind: Primitive, cloud: &Cloud, principal: &Principal) -> Option<Shape> {
     let widths = [0, 1, 2].map(|k| cloud.extent(&principal.axis(k))).map(|[low, high]| high.value - low.value);
     let rank = widths.iter().filter(|&&width| width > FLAT * widths[0]).count();
     let normal = principal.axis(2);
     match (kind, rank) {
-        (_, 0) | (Kind::Cylinder | Kind::Capsule | Kind::Box, 1) => Some(pca_shape(kind, principal, cloud)),
-        (Kind::Cylinder, 2) => {
+        (_, 0) | (Primitive::Cylinder | Primitive::Capsule | Primitive::Box, 1) => {
+            Some(pca_shape(kind, principal, cloud))
+        }
+        (Primitive::Cylinder, 2) => {
             Some(Shape::Cylinder(Cylinder::around(Ball::around(cloud, principal.center).center, normal, cloud, |_| {})))
         }
-        (Kind::Box, 2) => smallest_rectangle(cloud, normal).map(Shape::Box),
+        (Primitive::Box, 2) => smallest_rectangle(cloud, normal).map(Shape::Box),
         _ => None,
     }
 }

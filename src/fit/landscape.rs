@@ -3,7 +3,7 @@
 use super::along::thinnest_along;
 use crate::geom::cloud::Cloud;
 use crate::geom::{Mesh, Vector};
-use crate::shape::Kind;
+use crate::shape::{Kind, Primitive};
 
 /// Tells how tightly a shape along any given axis can enclose a mesh.
 pub struct Landscape(Cloud);
@@ -14,10 +14,11 @@ impl Landscape {
         (!mesh.vertices().is_empty()).then(|| Self(Cloud::new(mesh.vertices())))
     }
 
-    /// The volume of the thinnest capsule, or else cylinder, along the unit vector `axis`.
+    /// The volume of the thinnest capsule or cylinder along the unit vector `axis`.
     ///
     /// No cylinder along that axis is smaller. A thicker capsule can be, by being shorter.
     pub fn volume(&self, kind: Kind, axis: &Vector) -> f64 {
-        self.0.units.volume_to_file(thinnest_along(kind, axis, &self.0).volume())
+        let thinnest = Primitive::of(kind).and_then(|kind| thinnest_along(kind, axis, &self.0));
+        self.0.units.volume_to_file(thinnest.expect("only kinds with an axis are charted").volume())
     }
 }

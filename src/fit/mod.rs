@@ -2,38 +2,33 @@
 
 mod adam;
 mod along;
+mod analytic;
 mod baselines;
 mod bfgs;
-mod enclose;
 mod flat;
-mod kept;
 #[cfg(feature = "plot")]
 mod landscape;
 mod options;
 pub(crate) mod polish;
 mod proof;
-mod result;
 mod seeds;
-mod subject;
-
-use std::time::Instant;
 
 use rayon::prelude::*;
 
 pub(crate) use adam::fit_clouds;
-pub(crate) use baselines::pca_shape;
-pub(crate) use kept::keep_primitives;
+pub(crate) use analytic::pca_shape;
 #[cfg(feature = "plot")]
 pub(crate) use landscape::Landscape;
+pub use options::FitOptions;
 pub(crate) use options::deserialize_share;
 #[cfg(feature = "cli")]
 pub(crate) use options::parse_share;
-pub use options::{FitOptions, Method};
-pub use result::{CurvePoint, Fit, Proof, Stage, StartTrace, Stop, Trace};
-pub(crate) use subject::Subject;
 
 use crate::geom::cloud::Cloud;
+use crate::job::keep_primitives;
+use crate::report::{Fit, Method};
 use crate::scene::Part;
+use crate::shape::Primitive;
 use crate::{Control, Result};
 
 /// Every fit that `options` asks for, for each part and its cloud: by kind, then by method.
@@ -46,7 +41,7 @@ pub(crate) fn fit_parts(
     let (descent, kinds) = (options.descent(control)?, options.kinds());
     let mut fits: Vec<Vec<Fit>> = vec![Vec::new(); clouds.len()];
     for method in options.methods() {
-        let kinds: Vec<_> = kinds.iter().copied().filter(|&kind| method.makes(kind)).collect();
+        let kinds = Primitive::among(kinds.iter().copied().filter(|&kind| method.makes(kind)));
         control.plan(clouds.len() * kinds.len());
         let baseline = |(cloud, part): (&Cloud, &&Part)| {
             control.check()?;
@@ -68,10 +63,4 @@ pub(crate) fn fit_parts(
         fits.iter_mut().for_each(|fit| fit.add_margin(options.margin.on(cloud.bounds.size())));
     }
     Ok(fits)
-}
-
-/// The value of `work`, and the seconds it took.
-pub(crate) fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
-    let began = Instant::now();
-    (work(), began.elapsed().as_secs_f64())
 }

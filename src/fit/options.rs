@@ -3,46 +3,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::descent::{Descent, DescentOptions};
 use crate::error::{require, require_count};
-use crate::named::named_enum;
-use crate::shape::Kind;
+use crate::report::Method;
+use crate::shape::{Kind, Primitive};
 use crate::{Control, Error, Length, Result, limits};
-
-named_enum! {
-    /// How a fit is found.
-    pub enum Method {
-        /// Adam from PCA seeds, then polish and proof
-        Adam = "adam",
-        /// Along the principal axes of the distinct vertices
-        Pca = "pca",
-        /// Along the principal axes of the convex hull's surface
-        PcaHull = "pca-hull",
-        /// A PCA capsule with the mean radius: follows the surface, does not enclose
-        PcaMean = "pca-mean",
-        /// The exact smallest sphere
-        Welzl = "welzl",
-        /// A capsule or cylinder whose axis stays parallel to its bone
-        AlongBone = "along-bone",
-        /// A link's own primitives, unchanged
-        #[cfg_attr(feature = "cli", value(hide = true))]
-        Kept = "kept",
-        /// Convex decomposition
-        #[cfg_attr(feature = "cli", value(hide = true))]
-        Decompose = "decompose",
-    }
-}
-
-impl Method {
-    pub(crate) fn makes(self, kind: Kind) -> bool {
-        match self {
-            Self::Adam => kind != Kind::Hull,
-            Self::Pca | Self::PcaHull => Kind::PRIMITIVES.contains(&kind),
-            Self::PcaMean => kind == Kind::Capsule,
-            Self::Welzl => kind == Kind::Sphere,
-            Self::AlongBone => matches!(kind, Kind::Cylinder | Kind::Capsule),
-            Self::Kept | Self::Decompose => false,
-        }
-    }
-}
 
 /// What to fit, and how hard to try.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -177,8 +140,12 @@ impl FitOptions {
     }
 
     /// The kinds, with `mixed` spelled out.
-    pub(crate) fn primitive_kinds(&self) -> Vec<Kind> {
-        if self.shape.contains(&Kind::Mixed) { Kind::PRIMITIVES.into() } else { self.kinds() }
+    pub(crate) fn primitive_kinds(&self) -> Vec<Primitive> {
+        if self.shape.contains(&Kind::Mixed) {
+            Primitive::among(Kind::PRIMITIVES)
+        } else {
+            Primitive::among(self.kinds())
+        }
     }
 
     pub(crate) fn kinds(&self) -> Vec<Kind> {

@@ -2,7 +2,7 @@
 
 use nalgebra::{Quaternion, UnitQuaternion, Vector4, Vector6};
 
-use super::baselines::welzl;
+use super::analytic::welzl;
 use super::bfgs::minimize;
 use crate::geom::scan::{FromSegment, PointSet, Scan};
 use crate::geom::tolerance::ROUNDING;
@@ -50,7 +50,8 @@ pub fn descend(start: &Shape, points: &PointSet, tolerance: f64) -> Shape {
         Shape::Cylinder(cylinder) => Shape::Cylinder(descend_cylinder(cylinder, points, tolerance)),
         Shape::Capsule(capsule) => Shape::Capsule(descend_capsule(capsule, &Matrix::identity(), points, tolerance)),
         Shape::Box(cuboid) => Shape::Box(descend_cuboid(cuboid, points, tolerance)),
-        round => welzl(points, round.frame().translation).0,
+        Shape::Sphere(sphere) => welzl(points, sphere.center).0,
+        Shape::Hull(_) => return start,
     };
     smaller(start, found)
 }

@@ -4,15 +4,16 @@ use std::f64::consts::{FRAC_PI_4, TAU};
 
 use nalgebra::{Quaternion, Rotation3, UnitQuaternion};
 
-use super::baselines::{hull_axes, pca_shape, vertex_axes};
-use super::{FitOptions, timed};
+use super::FitOptions;
+use super::analytic::{hull_axes, pca_shape, vertex_axes};
 use crate::descent::DescentOptions;
 use crate::descent::costs::{CORE_POINTS, Problem, pose_of};
 use crate::geom::cloud::Cloud;
 use crate::geom::pca::Principal;
 use crate::geom::scan::{FromSegment, PointSet, Scan};
 use crate::geom::{Matrix, Point, Pose, Vector, cycled, frame_around, spread_axes};
-use crate::shape::{Cuboid, Kind, Shape};
+use crate::job::timed;
+use crate::shape::{Cuboid, Primitive, Shape};
 
 /// Above this many points the hull that seeds Adam is that of the extremes along [`HULL_AXES`] axes.
 const EXACT_HULL_POINTS: usize = 200_000;
@@ -34,14 +35,14 @@ pub struct Seeds<'a> {
 }
 
 impl<'a> Seeds<'a> {
-    pub fn new(cloud: &'a Cloud, kinds: &[Kind], options: &FitOptions) -> Self {
+    pub fn new(cloud: &'a Cloud, kinds: &[Primitive], options: &FitOptions) -> Self {
         let (vertex_axes, vertex_seconds) = timed(|| vertex_axes(cloud, options));
         let hull_points = || match cloud.len() {
             ..=EXACT_HULL_POINTS => cloud.iter().collect::<Vec<_>>(),
             _ => extremes(cloud, &vertex_axes.axes, HULL_AXES).collect(),
         };
         let (hull_axes, hull_seconds) =
-            timed(|| (kinds != [Kind::Sphere]).then(|| hull_axes(&hull_points(), cloud, &vertex_axes)));
+            timed(|| (kinds != [Primitive::Sphere]).then(|| hull_axes(&hull_points(), cloud, &vertex_axes)));
         let (core, core_seconds) = timed(|| core_set(cloud, &vertex_axes));
         let radius = core.farthest(&FromSegment::point(vertex_axes.center)).value.sqrt().max(1e-30);
         let frame = Pose { rotation: vertex_axes.axes, translation: vertex_axes.center };
@@ -57,11 +58,11 @@ impl<'a> Seeds<'a> {
     }
 
     /// The core and the starts in Adam's coordinates, with the name of each start's origin.
-    pub fn problem(&self, kind: Kind, options: &DescentOptions) -> (Problem, Vec<&'static str>) {
+    pub fn problem(&self, kind: Primitive, options: &DescentOptions) -> (Problem, Vec<&'static str>) {
         let mut rng = fastrand::Rng::with_seed(options.seed);
         let covariances =
-            [("pca", Some(self.vertex_axes)), ("pca-hull", self.hull_axes.filter(|_| kind != Kind::Sphere))];
-        let principal = (0..if kind == Kind::Sphere { 1 } else { 3 }).flat_map(|variant| {
+            [("pca", Some(self.vertex_axes)), ("pca-hull", self.hull_axes.filter(|_| kind != Primitive::Sphere))];
+        let principal = (0..if kind == Primitive::Sphere { 1 } else { 3 }).flat_map(|variant| {
             covariances.into_iter().filter_map(move |(name, axes)| Some((name, variant_of(axes?, kind, variant))))
         });
         let mut poses: Vec<(&str, Principal)> = principal.take(options.starts).collect();
@@ -80,22 +81,22 @@ impl<'a> Seeds<'a> {
     }
 
     /// The pose that Adam's `parameters` stand for, in the cloud's coordinates.
-    pub fn pose(&self, kind: Kind, parameters: &[f64]) -> Shape {
+    pub fn pose(&self, kind: Primitive, parameters: &[f64]) -> Shape {
         pose_of(kind, parameters).placed(self.radius, &self.frame)
     }
 
     /// Adam's cost in the file's units.
-    pub fn cost_to_file(&self, kind: Kind, cost: f64) -> f64 {
-        cost * (self.radius * self.cloud.units.scale).powi(if kind == Kind::Sphere { 1 } else { 3 })
+    pub fn cost_to_file(&self, kind: Primitive, cost: f64) -> f64 {
+        cost * (self.radius * self.cloud.units.scale).powi(if kind == Primitive::Sphere { 1 } else { 3 })
     }
 }
 
 /// A round shape tries each principal axis, since a disc's best one is the smallest. A box tries
 /// eighth turns, since a square's covariance says nothing of where its sides are.
-fn variant_of(principal: Principal, kind: Kind, variant: usize) -> Principal {
+fn variant_of(principal: Principal, kind: Primitive, variant: usize) -> Principal {
     let axes = match (kind, variant) {
-        (Kind::Box, 1) => principal.axes * Rotation3::from_axis_angle(&Vector::x_axis(), FRAC_PI_4),
-        (Kind::Box, 2) => principal.axes * Rotation3::from_axis_angle(&Vector::z_axis(), FRAC_PI_4),
+        (Primitive::Box, 1) => principal.axes * Rotation3::from_axis_angle(&Vector::x_axis(), FRAC_PI_4),
+        (Primitive::Box, 2) => principal.axes * Rotation3::from_axis_angle(&Vector::z_axis(), FRAC_PI_4),
         _ => cycled(&principal.axes, variant),
     };
     Principal { axes, ..principal }

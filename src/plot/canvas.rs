@@ -44,7 +44,7 @@ pub enum ImageFormat {
 impl ImageFormat {
     /// By the extension of `path`.
     pub fn of(path: &Path) -> Result<Self> {
-        match crate::read::extension(path).as_str() {
+        match crate::files::extension(path).as_str() {
             "svg" => Ok(Self::Svg),
             "png" => Ok(Self::Png),
             _ => Err(Error::option("chart", path.display(), "a name ending in .svg or .png")),

@@ -3,7 +3,6 @@
 mod capsule;
 mod parry;
 mod ray;
-pub(crate) mod self_collision;
 mod world;
 
 use serde::Serialize;

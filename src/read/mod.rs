@@ -17,10 +17,12 @@ use std::path::{Path, PathBuf};
 
 pub use options::{Geometry, ReadOptions};
 
+use crate::error::cause;
+use crate::files::{contents, extension, open};
 use crate::geom::Mesh;
 use crate::scene::selection::Selection;
 use crate::scene::{Object, Part, Scene, Split, Up, split_objects};
-use crate::{Error, Result, limits};
+use crate::{Error, Result};
 
 /// A reader's result. The error says where and why; the caller adds which file.
 type Parsed<T> = std::result::Result<T, String>;
@@ -53,11 +55,6 @@ const EXTENSIONS: [(&str, Format); 14] = [
     ("urdf", Format::Urdf),
     ("xacro", Format::Urdf),
 ];
-
-/// In lower case, or empty.
-pub(crate) fn extension(path: &Path) -> String {
-    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
-}
 
 fn format_of(path: &Path) -> Parsed<Format> {
     let found = extension(path);
@@ -105,6 +102,7 @@ fn select(parts: &mut Vec<Part>, selection: &Selection) -> Parsed<()> {
 /// The other files that a robot or a `.gltf` file names, without reading their geometry. None if it cannot be read.
 #[cfg(feature = "cli")]
 pub(crate) fn named_files(path: &Path, options: &ReadOptions) -> Vec<PathBuf> {
+    use crate::files::read_bytes;
     let find = || match &*extension(path) {
         "urdf" => Ok(urdf::named_files(xml::parse(&xml::decode(&read_bytes(path)?))?.root_element(), path, options)),
         "gltf" => Ok(gltf::Model::read(path, &read_bytes(path)?)?.files().to_vec()),
@@ -185,42 +183,6 @@ fn read_mesh(path: &Path) -> Parsed<(Mesh, Vec<PathBuf>)> {
     let (objects, _, files) = read_objects(path)?;
     let mesh = Mesh::merged(objects.into_iter().map(|object| object.mesh).collect());
     if mesh.vertices().is_empty() { Err("the mesh is empty".into()) } else { Ok((mesh, files)) }
-}
-
-/// A file that is worth reading, and its size.
-fn open(path: &Path) -> Parsed<(std::fs::File, u64)> {
-    // Opening a pipe or a device could wait for ever.
-    let metadata = std::fs::metadata(path).map_err(cause)?;
-    match metadata.len() {
-        _ if metadata.is_dir() => return Err("this is a folder, and it holds no file of a known format".into()),
-        _ if !metadata.is_file() => return Err("this is not a regular file".into()),
-        0 => return Err("the file is empty".into()),
-        size if size > limits::FILE_BYTES => {
-            return Err(format!("the file is past the limit of {} GiB", limits::FILE_BYTES >> 30));
-        }
-        // Git LFS pointers are at most this long.
-        ..=1024 if text::decode(&std::fs::read(path).map_err(cause)?).starts_with("version https://git-lfs") => {
-            return Err("this is a Git LFS pointer, not the model; run `git lfs pull`".into());
-        }
-        _ => {}
-    }
-    Ok((std::fs::File::open(path).map_err(cause)?, metadata.len()))
-}
-
-fn contents(mut file: std::fs::File, size: u64) -> Parsed<Vec<u8>> {
-    let mut bytes = Vec::with_capacity(size as usize);
-    std::io::Read::read_to_end(&mut file, &mut bytes).map_err(cause)?;
-    Ok(bytes)
-}
-
-/// All of a file, refused if it is empty, too large or a Git LFS pointer.
-pub(crate) fn read_bytes(path: &Path) -> Parsed<Vec<u8>> {
-    let (file, size) = open(path)?;
-    contents(file, size)
-}
-
-fn cause(error: impl std::fmt::Display) -> String {
-    error.to_string()
 }
 
 /// The given files, with each folder replaced by the models in it and below it, sorted by name.

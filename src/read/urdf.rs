@@ -13,9 +13,9 @@ use super::xml::{self, at, child, children};
 use super::{Geometry, Parsed, ReadOptions, packages, text};
 use crate::geom::{Affine, Matrix, Mesh, Pose, Vector, unit_or};
 use crate::limits;
+use crate::mechanism::robot::{Inertial, Joint, Link, Motion, Reference, Robot, Urdf};
+use crate::mechanism::tree::{Fault, top_down};
 use crate::scene::Part;
-use crate::scene::robot::{Inertial, Joint, Link, Motion, Reference, Robot};
-use crate::scene::tree::{Fault, top_down};
 use crate::shape::{Capsule, Cuboid, Cylinder, Shape, Sphere};
 
 /// A robot, one part for each link that has geometry, and the mesh files behind them.
@@ -44,8 +44,11 @@ pub fn read(path: &Path, source: &str, options: &ReadOptions) -> Parsed<(Robot, 
         Some(Reference { span: name.range_value(), path: packages::relative_to(path, name.value())? })
     };
     let references = named.filter_map(|node| reference(node.attribute_node("filename")?)).collect();
-    let robot =
-        Robot { name: root.attribute("name").unwrap_or("robot").into(), links, text: source.into(), references };
+    let robot = Robot {
+        name: root.attribute("name").unwrap_or("robot").into(),
+        links,
+        urdf: Some(Urdf { text: source.into(), references }),
+    };
 
     let elements = |&link: &Node<'_, '_>| {
         let wanted = if options.geometry == Geometry::Visual && child(link, "visual").is_some() {

@@ -6,8 +6,8 @@ use regex::Regex;
 
 use super::rig::Rig;
 use super::selection::Selection;
-use super::tree;
 use crate::geom::triangle::closest_on_segment;
+use crate::mechanism::tree;
 use crate::{Error, Result};
 
 /// A bone with less than this share of the skin's area is not worth a body.

@@ -2,10 +2,9 @@
 
 mod bodies;
 pub(crate) mod rig;
-pub(crate) mod robot;
 pub(crate) mod selection;
+mod skin;
 mod split;
-pub(crate) mod tree;
 
 use std::path::PathBuf;
 
@@ -13,6 +12,7 @@ pub use split::Split;
 pub(crate) use split::{Object, islands, split_objects};
 
 use crate::geom::{Mesh, Pose, Vector};
+use crate::mechanism::robot::Robot;
 use crate::named::{UniqueNames, named_enum};
 use crate::shape::Shape;
 use crate::{Error, Result, limits};
@@ -69,7 +69,7 @@ pub struct Scene {
     /// How it was read; reports repeat this.
     pub(crate) settings: serde_json::Map<String, serde_json::Value>,
     /// The mechanism, if the parts are a robot's links.
-    pub(crate) robot: Option<robot::Robot>,
+    pub(crate) robot: Option<Robot>,
 }
 
 impl Scene {

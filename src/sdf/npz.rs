@@ -178,7 +178,7 @@ impl Field {
     /// Reads a saved NPZ file.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let bytes = crate::read::read_bytes(path).map_err(|cause| Error::read(path, cause))?;
+        let bytes = crate::files::read_bytes(path).map_err(|cause| Error::read(path, cause))?;
         Self::from_npz(&bytes, &path.file_stem().unwrap_or_default().to_string_lossy())
             .map_err(|error| Error::read(path, error))
     }

@@ -41,6 +41,34 @@ impl Kind {
     pub const PRIMITIVES: [Self; 4] = [Self::Sphere, Self::Cylinder, Self::Capsule, Self::Box];
 }
 
+/// The kinds that have parameters to fit. Code that treats each in its own way matches on this, so that the
+/// compiler finds every place where a new one is missing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Primitive {
+    Sphere,
+    Cylinder,
+    Capsule,
+    Box,
+}
+
+impl Primitive {
+    /// `None` for a mixture and for a hull.
+    pub fn of(kind: Kind) -> Option<Self> {
+        match kind {
+            Kind::Sphere => Some(Self::Sphere),
+            Kind::Cylinder => Some(Self::Cylinder),
+            Kind::Capsule => Some(Self::Capsule),
+            Kind::Box => Some(Self::Box),
+            Kind::Mixed | Kind::Hull => None,
+        }
+    }
+
+    /// The primitives among `kinds`.
+    pub fn among(kinds: impl IntoIterator<Item = Kind>) -> Vec<Self> {
+        kinds.into_iter().filter_map(Self::of).collect()
+    }
+}
+
 /// What every shape can do.
 pub trait Convex {
     /// Exact, up to rounding.

@@ -8,6 +8,7 @@ mod piece;
 mod protrusion;
 mod rim;
 mod winding;
+pub mod wrap;
 
 pub use cell::{Cell, Plane};
 pub use piece::Piece;

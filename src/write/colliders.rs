@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use crate::decompose::wrap::with_few_vertices;
 use crate::geom::tolerance::SINGLE_PRECISION;
 use crate::geom::{Point, Vector};
+use crate::mechanism::Body;
 use crate::shape::{Capsule, Convex, Cuboid, Cylinder, Hull, Kind, Shape, Sphere};
+use crate::solid::wrap::with_few_vertices;
 use crate::{Method, PartReport, Report};
 
 /// The least half thickness that an engine is given, as a share of the part's size.
@@ -39,6 +40,8 @@ impl Target {
     /// For each part, the smallest enclosing fit that this target can hold, or else the smallest, adapted.
     pub fn bodies<'a>(&self, report: &'a Report, notes: &mut Vec<String>) -> Vec<Body<'a>> {
         let mut changes = BTreeMap::<String, usize>::new();
+        // Primitives that came from a link's visuals are not its collisions yet.
+        let from_visuals = report.settings.get("geometry").is_some_and(|read| read == "visual");
         let mut body = |part: &'a PartReport| {
             let fit = part.tightest_of(|fit| fit.shapes.iter().all(|shape| self.holds(shape)));
             let mut tell = |change: String| *changes.entry(change).or_default() += 1;
@@ -48,7 +51,15 @@ impl Target {
             let shapes =
                 fit.iter().flat_map(|fit| &fit.shapes).flat_map(|shape| self.adapt(shape, part, &mut tell)).collect();
             let is_kept = fit.is_some_and(|fit| fit.method == Method::Kept && fit.volume_after("margin").is_none());
-            Body { part, shapes, is_kept }
+            Body {
+                name: &part.name,
+                parent: part.parent.as_deref(),
+                part_to_world: part.part_to_world,
+                node: part.node,
+                is_bone: part.joint.is_some(),
+                shapes,
+                is_kept: is_kept && !from_visuals,
+            }
         };
         let bodies = report.parts.iter().map(&mut body).collect();
         notes.extend(
@@ -124,14 +135,6 @@ impl Target {
             _ => spheres_through(&cuboid),
         }
     }
-}
-
-/// A part, with shapes in its frame that its target can hold.
-pub struct Body<'a> {
-    pub part: &'a PartReport,
-    pub shapes: Vec<Shape>,
-    /// The shapes are the link's own.
-    pub is_kept: bool,
 }
 
 /// Raises every size that is next to nothing to `least`. Tells whether there was one.

@@ -5,8 +5,8 @@ use std::fmt::Write;
 use itertools::Itertools;
 
 use super::colliders::Target;
-use super::mechanism::Mechanism;
 use super::names::{numbers, quoted};
+use crate::mechanism::Mechanism;
 use crate::shape::{Kind, Shape};
 
 pub const TARGET: Target = Target { kinds: &[Kind::Sphere], single_precision: true, ..Target::engine("cuRobo") };

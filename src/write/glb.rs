@@ -5,8 +5,9 @@
 
 use serde_json::{Value, json};
 
-use super::colliders::{Body, Target};
+use super::colliders::Target;
 use crate::geom::{Aabb, Mesh, Pose};
+use crate::mechanism::Body;
 use crate::shape::Shape;
 use crate::{Error, Result, Scene};
 
@@ -86,13 +87,13 @@ pub fn write(bodies: &[Body], scene: Option<&Scene>) -> Result<Vec<u8>> {
     let models: foldhash::HashMap<&str, &Mesh> =
         scene.iter().flat_map(|scene| &scene.parts).map(|part| (&*part.name, &part.mesh)).collect();
     let (mut builder, mut roots) = (Builder::default(), Vec::new());
-    for Body { part, shapes, .. } in bodies.iter().filter(|body| !body.shapes.is_empty()) {
-        let mut node = node_at(&part.name, &part.part_to_world);
+    for body in bodies.iter().filter(|body| !body.shapes.is_empty()) {
+        let mut node = node_at(body.name, &body.part_to_world);
         let collider = |(index, shape): (usize, &Shape)| {
-            builder.collider(shape, &format!("{}_{}_{index}", part.name, shape.kind()))
+            builder.collider(shape, &format!("{}_{}_{index}", body.name, shape.kind()))
         };
-        node["children"] = shapes.iter().enumerate().map(collider).collect();
-        if let Some(model) = models.get(&*part.name) {
+        node["children"] = body.shapes.iter().enumerate().map(collider).collect();
+        if let Some(model) = models.get(body.name) {
             node["mesh"] = builder.mesh(model, 0).into();
         }
         roots.push(push(&mut builder.nodes, node));

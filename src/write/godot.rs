@@ -5,9 +5,10 @@
 
 use std::fmt::Write;
 
-use super::colliders::{Body, Target};
+use super::colliders::Target;
 use super::names::{identifier, numbers, quoted};
 use crate::geom::Pose;
+use crate::mechanism::Body;
 use crate::named::UniqueNames;
 use crate::shape::Shape;
 
@@ -16,14 +17,14 @@ pub const TARGET: Target = Target { single_precision: true, ..Target::engine("Go
 pub fn write(bodies: &[Body]) -> String {
     let (mut resources, mut nodes, mut count) = (String::new(), String::new(), 0);
     let mut names = UniqueNames::default();
-    for Body { part, shapes, .. } in bodies {
-        let (mut path, placement) = (names.claim(&identifier(&part.name)), transform(&part.part_to_world));
-        if part.joint.is_some() {
+    for body in bodies {
+        let (mut path, placement) = (names.claim(&identifier(body.name)), transform(&body.part_to_world));
+        if body.is_bone {
             _ = writeln!(
                 nodes,
                 "\n[node name=\"{path}\" type=\"BoneAttachment3D\" parent=\".\"]\n{placement}\nbone_name = {}",
                 // A bone's name cannot hold these, so Godot's importer replaces them: `mixamorig:Hips` is common.
-                quoted(&part.name.replace([':', '/'], "_"))
+                quoted(&body.name.replace([':', '/'], "_"))
             );
             _ = writeln!(
                 nodes,
@@ -33,7 +34,7 @@ pub fn write(bodies: &[Body]) -> String {
         } else {
             _ = writeln!(nodes, "\n[node name=\"{path}\" type=\"StaticBody3D\" parent=\".\"]\n{placement}");
         }
-        for (index, shape) in shapes.iter().enumerate() {
+        for (index, shape) in body.shapes.iter().enumerate() {
             count += 1;
             let (kind, properties) = resource(shape);
             _ = writeln!(resources, "\n[sub_resource type=\"{kind}Shape3D\" id=\"shape_{count}\"]\n{properties}");

@@ -26,7 +26,7 @@ named_enum! {
 impl GridFormat {
     /// The format that the extension of `path` stands for.
     pub fn of(path: &Path) -> Result<Self> {
-        let found = Self::ALL.iter().find(|format| format.name() == crate::read::extension(path));
+        let found = Self::ALL.iter().find(|format| format.name() == crate::files::extension(path));
         found
             .copied()
             .ok_or_else(|| Error::option("output", path.display(), "a format, or a name ending in .npz, .vti or .vf"))

@@ -2,8 +2,9 @@
 
 use std::fmt::Write;
 
-use super::colliders::{Body, Target};
+use super::colliders::Target;
 use crate::geom::{Mesh, Vector, triangle, unit_or};
+use crate::mechanism::Body;
 use crate::named::UniqueNames;
 use crate::text::printable;
 
@@ -11,14 +12,14 @@ pub const OBJ: Target = Target { needs_volume: false, ..Target::engine("OBJ") };
 pub const STL: Target = Target { name: "STL", single_precision: true, ..OBJ };
 
 fn world_meshes<'a>(body: &'a Body) -> impl Iterator<Item = Mesh> + 'a {
-    body.shapes.iter().map(|shape| shape.moved(&body.part.part_to_world).tessellate())
+    body.shapes.iter().map(|shape| shape.moved(&body.part_to_world).tessellate())
 }
 
 /// One object for each shape. Unreal takes `UCX_name_00` as a collision hull of the mesh called `name`.
 pub fn obj(bodies: &[Body], unreal_names: bool) -> Vec<u8> {
     let mut names = UniqueNames::default();
     obj_of(bodies.iter().flat_map(|body| {
-        let part = names.claim(&printable(&body.part.name).replace([' ', '\\', '#'], "_"));
+        let part = names.claim(&printable(body.name).replace([' ', '\\', '#'], "_"));
         let name = move |(index, shape): (usize, &crate::Shape)| match unreal_names {
             true => format!("UCX_{part}_{index:02}"),
             false => format!("{part}_{}_{index}", shape.kind()),

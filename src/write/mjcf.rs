@@ -7,12 +7,12 @@ use std::fmt::Write;
 use itertools::Itertools;
 
 use super::colliders::Target;
-use super::mechanism::Mechanism;
 use super::names::{numbers, xml};
 use crate::geom::pca::eigenvectors;
 use crate::geom::{Pose, Vector, frame_around};
-use crate::scene::robot::{Inertial, Joint, Motion};
-use crate::scene::tree;
+use crate::mechanism::Mechanism;
+use crate::mechanism::robot::{Inertial, Joint, Motion};
+use crate::mechanism::tree;
 use crate::shape::Shape;
 
 pub const TARGET: Target = Target::engine("MuJoCo");
@@ -64,7 +64,7 @@ pub fn write(mechanism: &Mechanism, notes: &mut Vec<String>) -> String {
         ))
     });
     // A robot's mass is what its URDF says. Other models get theirs from their shapes.
-    let from_geoms = robot.text.is_empty();
+    let from_geoms = robot.urdf.is_none();
     // Only a character has joints and no URDF, and glTF makes it stand along y.
     let is_character = from_geoms && robot.links.iter().any(|link| link.joint.motion != Motion::Fixed);
     let gravity = if is_character { r#" gravity="0 -9.81 0""# } else { "" };
@@ -133,7 +133,7 @@ impl Writer<'_> {
         let Some(Inertial { origin, mass, inertia }) = massive(index) else {
             let is_weighed = |link: usize| robot.rigid_root(link) == index && massive(link).is_some();
             let needs_mass = robot.links[index].joint.motion != Motion::Fixed
-                && !robot.text.is_empty()
+                && robot.urdf.is_some()
                 && !(0..robot.links.len()).any(is_weighed);
             self.repaired += usize::from(needs_mass);
             let moment = LEAST_MASS * LEAST_GYRATION_SQUARED;

@@ -2,11 +2,9 @@
 
 mod colliders;
 mod curobo;
-mod file;
 mod glb;
 mod godot;
 mod grid;
-mod mechanism;
 mod mesh;
 mod mjcf;
 mod names;
@@ -19,14 +17,11 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-pub use file::Guard;
-#[cfg(feature = "cli")]
-pub(crate) use file::pause_writing;
+pub use crate::files::Guard;
 pub use grid::{GridFormat, render_field};
 pub use records::{Record, records};
 
-use mechanism::Mechanism;
-
+use crate::mechanism::{Body, Mechanism};
 use crate::named::named_enum;
 use crate::{Error, Report, Result, Scene};
 
@@ -151,14 +146,11 @@ pub fn render(report: &Report, scene: Option<&Scene>, path: &Path, options: &Exp
         Format::Csv => records(&report.rows(), Format::Csv, true)?,
         Format::Obj => mesh::obj(&mesh::OBJ.bodies(report, notes), options.unreal_names),
         Format::Stl => mesh::stl(&mesh::STL.bodies(report, notes)),
-        Format::Mjcf => mjcf::write(&Mechanism::new(report, scene, &mjcf::TARGET.bodies(report, notes))?, notes).into(),
-        Format::Urdf => urdf::write(
-            &Mechanism::new(report, scene, &urdf::TARGET.bodies(report, notes))?,
-            path,
-            options,
-            &mut export,
-        )
-        .into(),
+        Format::Mjcf => mjcf::write(&mechanism(report, scene, &mjcf::TARGET.bodies(report, notes))?, notes).into(),
+        Format::Urdf => {
+            urdf::write(&mechanism(report, scene, &urdf::TARGET.bodies(report, notes))?, path, options, &mut export)
+                .into()
+        }
         Format::Glb => glb::write(&glb::TARGET.bodies(report, notes), scene)?,
         Format::Usd => usd::write(&usd::TARGET.bodies(report, notes), report.up, options.meters_per_unit).into(),
         Format::Godot => godot::write(&godot::TARGET.bodies(report, notes)).into(),
@@ -166,10 +158,36 @@ pub fn render(report: &Report, scene: Option<&Scene>, path: &Path, options: &Exp
             export.files.push((path.with_file_name(unity::SCRIPT_PATH), unity::SCRIPT.into()));
             unity::write(&unity::TARGET.bodies(report, notes)).into()
         }
-        Format::Curobo => curobo::write(&Mechanism::new(report, scene, &curobo::TARGET.bodies(report, notes))?).into(),
+        Format::Curobo => curobo::write(&mechanism(report, scene, &curobo::TARGET.bodies(report, notes))?).into(),
     };
     export.files.push((path.into(), bytes));
     Ok(export)
+}
+
+/// The robot that was fitted, or a mechanism made up for the parts of any other model.
+fn mechanism<'a>(report: &Report, scene: Option<&'a Scene>, bodies: &'a [Body<'a>]) -> Result<Mechanism<'a>> {
+    if let Some(robot) = scene.and_then(|scene| scene.robot.as_ref()) {
+        return Mechanism::of_robot(robot, bodies);
+    }
+    if report.is_of_robot() {
+        let source = &report.source;
+        return Err(Error::Invalid(format!("this format needs the robot itself, {source}; give it with `--source`")));
+    }
+    let name = Path::new(&report.source).file_stem().unwrap_or_default().to_string_lossy();
+    Ok(Mechanism::of_parts(&name, bodies))
+}
+
+impl Guard {
+    /// Protects a report's source, and every file that its scene was read from.
+    pub fn of(report: &Report, scene: Option<&Scene>) -> Self {
+        let mut guard = Self::default();
+        guard.protect([&report.source]);
+        // A robot's meshes are in formats that need no scene to be written.
+        let is_unread_robot = scene.is_none() && crate::files::extension(report.source.as_ref()) == "urdf";
+        let robot = is_unread_robot.then(|| report.load_source(None).ok()).flatten();
+        guard.protect(scene.or(robot.as_ref()).iter().flat_map(|scene| &scene.files));
+        guard
+    }
 }
 
 /// Writes a report whole or not at all, and never over its source. Returns [`Export::notes`].

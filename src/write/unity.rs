@@ -5,8 +5,9 @@
 
 use serde_json::{Value, json};
 
-use super::colliders::{Body, Target};
+use super::colliders::Target;
 use crate::geom::{Pose, Vector};
+use crate::mechanism::Body;
 use crate::shape::{Kind, Shape};
 
 pub const TARGET: Target = Target {
@@ -53,11 +54,11 @@ fn collider(shape: &Shape) -> Value {
 }
 
 pub fn write(bodies: &[Body]) -> String {
-    let part = |Body { part, shapes, .. }: &Body| {
-        let node = part.node.map_or(-1, |node| node as i64);
+    let part = |body: &Body| {
+        let node = body.node.map_or(-1, |node| node as i64);
         placed(
-            &part.part_to_world,
-            json!({ "name": part.name, "node": node, "colliders": shapes.iter().map(collider).collect::<Vec<_>>() }),
+            &body.part_to_world,
+            json!({ "name": body.name, "node": node, "colliders": body.shapes.iter().map(collider).collect::<Vec<_>>() }),
         )
     };
     format!("{:#}\n", json!({ "parts": bodies.iter().map(part).collect::<Vec<_>>() }))

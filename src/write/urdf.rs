@@ -5,14 +5,14 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use super::colliders::{Body, Target};
-use super::file::real_path;
-use super::mechanism::Mechanism;
+use super::colliders::Target;
 use super::names::{identifier, numbers, xml};
 use super::{Export, ExportOptions, mesh};
+use crate::files::real_path;
 use crate::geom::{Matrix, Pose};
+use crate::mechanism::robot::{Link, Urdf};
+use crate::mechanism::{Body, Mechanism};
 use crate::named::UniqueNames;
-use crate::scene::robot::{Link, Robot};
 use crate::shape::{Convex, Cylinder, Shape, Sphere};
 
 pub const TARGET: Target = Target::engine("URDF");
@@ -21,21 +21,17 @@ pub const TARGET: Target = Target::engine("URDF");
 pub fn write(mechanism: &Mechanism, path: &Path, options: &ExportOptions, export: &mut Export) -> String {
     let mut writer = Writer { path, options, export, mesh_names: UniqueNames::default() };
     let robot = &mechanism.robot;
-    if robot.text.is_empty() {
-        return writer.new_robot(mechanism);
-    }
-    let newline = if robot.text.contains("\r\n") { "\r\n" } else { "\n" };
-    let mut edits = moved_paths(robot, path);
+    let Some(urdf) = &robot.urdf else { return writer.new_robot(mechanism) };
+    let newline = if urdf.text.contains("\r\n") { "\r\n" } else { "\n" };
+    let mut edits = moved_paths(urdf, path);
     edits.extend(
-        crate::read::xml::declared_encoding(robot.text.as_bytes())
-            .filter(|label| !robot.text[label.clone()].eq_ignore_ascii_case("utf-8"))
+        crate::read::xml::declared_encoding(urdf.text.as_bytes())
+            .filter(|label| !urdf.text[label.clone()].eq_ignore_ascii_case("utf-8"))
             .map(|label| (label, "UTF-8".into())),
     );
     for (link, body) in robot.links.iter().zip(&mechanism.bodies) {
-        // Primitives that came from the link's visuals are not its collisions yet.
-        let is_own = |body: &Body| body.is_kept && !mechanism.from_visuals;
-        if let Some(body) = body.filter(|body| !is_own(body)) {
-            edits.extend(replace_collisions(&robot.text, link, &writer.collisions(body), newline));
+        if let Some(body) = body.filter(|body| !body.is_kept) {
+            edits.extend(replace_collisions(&urdf.text, link, &writer.collisions(body), newline));
         }
     }
     edits.sort_by_key(|(span, _)| (span.start, std::cmp::Reverse(span.end)));
@@ -43,25 +39,25 @@ pub fn write(mechanism: &Mechanism, path: &Path, options: &ExportOptions, export
     // A path inside a collision goes with it.
     for (span, replacement) in edits {
         if span.start >= copied {
-            text.extend([&robot.text[copied..span.start], &replacement]);
+            text.extend([&urdf.text[copied..span.start], &replacement]);
             copied = span.end;
         }
     }
-    text + &robot.text[copied..]
+    text + &urdf.text[copied..]
 }
 
 type Edit = (Range<usize>, String);
 
 /// Relative paths, as seen from the folder of `output`.
-fn moved_paths(robot: &Robot, output: &Path) -> Vec<Edit> {
+fn moved_paths(urdf: &Urdf, output: &Path) -> Vec<Edit> {
     let folder = real_path(output).with_file_name("");
-    let moved = |reference: &crate::scene::robot::Reference| {
-        let (target, written) = (real_path(&reference.path), &robot.text[reference.span.clone()]);
+    let moved = |reference: &crate::mechanism::robot::Reference| {
+        let (target, written) = (real_path(&reference.path), &urdf.text[reference.span.clone()]);
         let relative = pathdiff::diff_paths(&target, &folder).unwrap_or(target.clone());
         (real_path(&folder.join(written)) != target)
             .then(|| (reference.span.clone(), xml(&relative.to_string_lossy().replace('\\', "/"))))
     };
-    robot.references.iter().filter_map(moved).collect()
+    urdf.references.iter().filter_map(moved).collect()
 }
 
 /// Puts `lines` where the first collision was, or else at the end of the link.
@@ -130,7 +126,7 @@ impl Writer<'_> {
         };
         let shapes: Vec<Shape> = body.shapes.iter().flat_map(spelled).collect();
         let lines = |shape: &Shape| {
-            let geometry = format!("  <geometry>{}</geometry>", self.geometry(shape, &body.part.name));
+            let geometry = format!("  <geometry>{}</geometry>", self.geometry(shape, body.name));
             ["<collision>".into(), format!("  {}", origin(&shape.frame())), geometry, "</collision>".into()]
         };
         shapes.iter().flat_map(lines).collect()

@@ -6,9 +6,10 @@ use std::fmt::Write;
 
 use itertools::Itertools;
 
-use super::colliders::{Body, Target};
+use super::colliders::Target;
 use super::names::{identifier, numbers, quoted};
 use crate::geom::{Aabb, Pose, Vector};
+use crate::mechanism::Body;
 use crate::named::UniqueNames;
 use crate::scene::Up;
 use crate::shape::Shape;
@@ -22,11 +23,11 @@ pub fn write(bodies: &[Body], up: Up, meters_per_unit: f64) -> String {
         up.name().to_uppercase()
     );
     let mut names = UniqueNames::default();
-    for Body { part, shapes, .. } in bodies {
-        let name = names.claim(&identifier(&part.name));
-        _ = writeln!(text, "    def Xform \"{name}\" (\n        displayName = {}\n    )\n    {{", quoted(&part.name));
-        transform(&part.part_to_world, None).iter().for_each(|line| _ = writeln!(text, "        {line}"));
-        for (index, shape) in shapes.iter().enumerate() {
+    for body in bodies {
+        let name = names.claim(&identifier(body.name));
+        _ = writeln!(text, "    def Xform \"{name}\" (\n        displayName = {}\n    )\n    {{", quoted(body.name));
+        transform(&body.part_to_world, None).iter().for_each(|line| _ = writeln!(text, "        {line}"));
+        for (index, shape) in body.shapes.iter().enumerate() {
             let (kind, attributes) = prim(shape);
             let schemas = if kind == "Mesh" {
                 r#""PhysicsCollisionAPI", "PhysicsMeshCollisionAPI""#

@@ -9,13 +9,14 @@ mod cylinder;
 
 use std::collections::BinaryHeap;
 
+use super::FitOptions;
 use super::flat::is_flat;
 use super::polish::{FINE, polish};
-use super::{FitOptions, Stop};
 use crate::geom::cloud::Cloud;
 use crate::geom::scan::PointSet;
 use crate::geom::tolerance::ROUNDING;
 use crate::geom::{Keyed, Vector};
+use crate::report::Stop;
 use crate::shape::Shape;
 use crate::{Control, Result};
 
@@ -44,7 +45,8 @@ pub fn prove(
     match search.incumbent {
         Shape::Cylinder(_) => search.run(&cylinder::Axes { frame: frame.rotation, anchor }, options.max_cells, control),
         Shape::Capsule(_) => search.run(&capsule::Segments { frame, anchor }, options.max_cells, control),
-        _ => {
+        Shape::Sphere(_) | Shape::Hull(_) => unreachable!("a sphere is exact, and a hull has no orientation"),
+        Shape::Box(_) => {
             let rotations = cuboid::Rotations::new(frame.rotation, &search.core);
             search.run(&rotations, options.max_cells, control)
         }

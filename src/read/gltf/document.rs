@@ -15,8 +15,9 @@ use optimesh::{indexcodec, vertexcodec, vertexfilter};
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::files::read_bytes;
 use crate::limits;
-use crate::read::{Parsed, cause, read_bytes, text};
+use crate::read::{Parsed, cause, text};
 
 const MESHOPT: [&str; 2] = ["EXT_meshopt_compression", "KHR_meshopt_compression"];
 

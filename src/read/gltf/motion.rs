@@ -7,8 +7,8 @@ use nalgebra::{Quaternion, UnitQuaternion, Vector4};
 
 use super::document::{Document, valid};
 use crate::geom::{Affine, Vector};
+use crate::mechanism::tree::{Fault, top_down};
 use crate::read::Parsed;
-use crate::scene::tree::{Fault, top_down};
 
 /// Clips are sampled at their keys, and between them at this rate.
 const FRAMES_PER_SECOND: f64 = 30.0;

@@ -1,4 +1,4 @@
-//! A mechanism: links, joints and where they put each other.
+//! Links, joints and where they put each other.
 
 use std::f64::consts::PI;
 use std::ops::Range;
@@ -50,7 +50,7 @@ pub struct Link {
     pub parent: Option<usize>,
     pub joint: Joint,
     pub inertial: Option<Inertial>,
-    /// The bytes of its element in [`Robot::text`], and of each `<collision>` in it.
+    /// The bytes of its element in [`Urdf::text`], and of each `<collision>` in it.
     pub span: Range<usize>,
     pub collision_spans: Vec<Range<usize>>,
 }
@@ -68,7 +68,14 @@ pub struct Robot {
     pub name: String,
     /// Each after its parent.
     pub links: Vec<Link>,
-    /// The URDF, which writers change only by splicing.
+    /// Absent from a mechanism that was made up for the parts of a model.
+    pub urdf: Option<Urdf>,
+}
+
+/// The file that a robot was read from.
+#[derive(Clone, Debug)]
+pub struct Urdf {
+    /// Writers change it only by splicing.
     pub text: String,
     pub references: Vec<Reference>,
 }

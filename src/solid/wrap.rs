@@ -2,12 +2,12 @@
 
 use itertools::Itertools;
 
+use super::{Cell, Plane};
 use crate::geom::hull::convex_hull;
 use crate::geom::pca::Principal;
 use crate::geom::scan::{Along, PointSet, Scan};
 use crate::geom::{Aabb, Mesh, Point, Vector, distinct, spread_axes, triangle};
 use crate::shape::{Convex, Cuboid, Hull, Shape};
-use crate::solid::{Cell, Plane};
 
 /// Corners closer than this share of a hull's size are one corner.
 const SAME_CORNER: f64 = 1e-10;

@@ -6,9 +6,10 @@ use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::query::self_collision::Links;
+use super::robot::Robot;
+use super::self_collision::Links;
+use crate::geom::Mesh;
 use crate::query::{Surface, surfaces_meet};
-use crate::scene::Scene;
 use crate::shape::{Kind, Shape};
 
 const POSES: usize = 1000;
@@ -28,17 +29,13 @@ pub struct FalseCollisions {
     pub rejected: f64,
 }
 
-/// `None` unless the scene is a robot. `shapes_of` gives the shapes of each part, by its index.
-pub fn false_collisions(scene: &Scene, kind: Kind, shapes_of: impl Fn(usize) -> Vec<Shape>) -> Option<FalseCollisions> {
-    let robot = scene.robot.as_ref()?;
-    let parts: Vec<Option<usize>> =
-        robot.links.iter().map(|link| scene.parts.iter().position(|part| part.name == link.name)).collect();
-    let shapes: Vec<Vec<Shape>> = parts.iter().map(|part| part.map(&shapes_of).unwrap_or_default()).collect();
-    let links = Links::new(&shapes);
+/// Each link of `robot` has its entry in `meshes` and in `shapes`.
+pub fn false_collisions(robot: &Robot, kind: Kind, meshes: &[Option<&Mesh>], shapes: &[Vec<Shape>]) -> FalseCollisions {
+    let links = Links::new(shapes);
     let pairs: Vec<[usize; 2]> =
         links.pairs(robot).into_iter().filter_map(|(pair, is_ignored)| (!is_ignored).then_some(pair)).collect();
-    let surfaces: Vec<OnceLock<Option<Surface>>> = parts.iter().map(|_| OnceLock::new()).collect();
-    let surface = |link: usize| surfaces[link].get_or_init(|| Surface::new(&scene.parts[parts[link]?].mesh)).as_ref();
+    let surfaces: Vec<OnceLock<Option<Surface>>> = meshes.iter().map(|_| OnceLock::new()).collect();
+    let surface = |link: usize| surfaces[link].get_or_init(|| Surface::new(meshes[link]?)).as_ref();
     let judge = |poses: &Vec<crate::Pose>| {
         let mut touching = pairs.iter().filter(|&&pair| links.touch(pair, poses)).peekable();
         let is_rejected = touching.peek().is_some();
@@ -51,5 +48,5 @@ pub fn false_collisions(scene: &Scene, kind: Kind, shapes_of: impl Fn(usize) -> 
     };
     let free: Vec<bool> = robot.sample_poses(POSES).par_iter().filter_map(judge).collect();
     let rejected = free.iter().filter(|&&is_rejected| is_rejected).count() as f64 / free.len().max(1) as f64;
-    Some(FalseCollisions { kind, poses: POSES, free: free.len(), rejected })
+    FalseCollisions { kind, poses: POSES, free: free.len(), rejected }
 }

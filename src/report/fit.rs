@@ -167,7 +167,7 @@ impl Fit {
     }
 
     /// Records a proof of `bound`, which was to reach `gap`.
-    pub(super) fn proven(mut self, bound: f64, cells: usize, stop: Stop, gap: f64) -> Self {
+    pub(crate) fn proven(mut self, bound: f64, cells: usize, stop: Stop, gap: f64) -> Self {
         let bound = bound.min(self.volume);
         let reached = Some(self.volume / bound - 1.0).filter(|gap| gap.is_finite());
         let stop = match (stop, reached) {

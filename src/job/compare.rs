@@ -2,9 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::pipeline::{Job, Parts, run_one};
 use crate::error::require_count;
-use crate::fit::{Fit, FitOptions, Method, deserialize_share};
-use crate::pipeline::{Job, Parts, run_one};
+use crate::fit::{FitOptions, deserialize_share};
+use crate::report::{Fit, Method};
 use crate::{Control, DescentOptions, Kind, Length, Report, Result, Scene};
 
 /// What to compare.

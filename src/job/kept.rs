@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use super::{Fit, Method, Stage};
 use crate::geom::Point;
+use crate::report::{Fit, Method, Stage};
 use crate::scene::Part;
 use crate::shape::{Capsule, Kind, Shape, union_volume};
 

@@ -8,13 +8,14 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::cover::{cover_parts, false_collisions};
+use crate::cover::cover_parts;
 use crate::decompose::{DecomposeOptions, decompose_part};
 use crate::descent::{Backend, costs};
-use crate::fit::{Fit, FitOptions, Method, fit_parts};
+use crate::fit::{FitOptions, fit_parts};
 use crate::geom::cloud::Cloud;
+use crate::mechanism::false_collisions;
 use crate::read::{ReadOptions, load};
-use crate::report::{PartReport, Report};
+use crate::report::{Fit, Method, PartReport, Report};
 use crate::scene::{Part, Scene};
 use crate::{Control, Error, Result};
 
@@ -111,11 +112,18 @@ impl Job for FitOptions {
     }
 
     fn annotate(&self, scene: &Scene, report: &mut Report) {
-        let kinds = self.kinds().into_iter().enumerate().filter(|_| self.is_cover());
-        let of_kind = |(index, kind): (usize, _)| {
-            false_collisions(scene, kind, |part| report.parts[part].fits[index].shapes.clone())
-        };
-        report.false_collisions = kinds.filter_map(of_kind).collect();
+        let Some(robot) = &scene.robot else { return };
+        if !self.is_cover() {
+            return;
+        }
+        let parts =
+            robot.links.iter().map(|link| scene.parts.iter().position(|part| part.name == link.name)).collect_vec();
+        let meshes = parts.iter().map(|part| part.map(|part| &scene.parts[part].mesh)).collect_vec();
+        for (index, kind) in self.kinds().into_iter().enumerate() {
+            let shapes_of = |part: usize| report.parts[part].fits[index].shapes.clone();
+            let shapes = parts.iter().map(|part| part.map(shapes_of).unwrap_or_default()).collect_vec();
+            report.false_collisions.push(false_collisions(robot, kind, &meshes, &shapes));
+        }
     }
 }
 

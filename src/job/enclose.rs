@@ -35,7 +35,9 @@ pub fn to_file(local: &Shape, units: Normalization) -> Shape {
         }
         // Scaling by a power of two is exact, so each vertex has moved by one rounding at most.
         (hull @ Shape::Hull(_), _) => return hull.grown(2.0 * f64::EPSILON * hull.bounds().magnitude()),
-        _ => {}
+        (Shape::Sphere(_) | Shape::Capsule(_) | Shape::Cylinder(_) | Shape::Box(_), _) => {
+            unreachable!("placing keeps the kind")
+        }
     }
     shape.grown(ROUNDING * units.scale)
 }

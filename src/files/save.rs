@@ -7,7 +7,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use tempfile::NamedTempFile;
 
-use crate::{Error, Report, Result, Scene};
+use crate::{Error, Result};
 
 /// No file is half written while this is held, so a program that holds it can exit safely.
 pub fn pause_writing() -> MutexGuard<'static, ()> {
@@ -20,17 +20,6 @@ pub fn pause_writing() -> MutexGuard<'static, ()> {
 pub struct Guard(HashSet<PathBuf>);
 
 impl Guard {
-    /// Protects a report's source, and every file that its scene was read from.
-    pub fn of(report: &Report, scene: Option<&Scene>) -> Self {
-        let mut guard = Self::default();
-        guard.protect([&report.source]);
-        // A robot's meshes are in formats that need no scene to be written.
-        let is_unread_robot = scene.is_none() && crate::read::extension(report.source.as_ref()) == "urdf";
-        let robot = is_unread_robot.then(|| report.load_source(None).ok()).flatten();
-        guard.protect(scene.or(robot.as_ref()).iter().flat_map(|scene| &scene.files));
-        guard
-    }
-
     /// Adds inputs. Those that do not exist are passed over.
     pub fn protect(&mut self, inputs: impl IntoIterator<Item = impl AsRef<Path>>) {
         self.0.extend(inputs.into_iter().filter_map(|input| input.as_ref().canonicalize().ok()));

@@ -1,10 +1,11 @@
 //! A part as a solid, for the jobs that fit several shapes to it and measure how well.
 
 use super::enclose::to_file;
-use super::{Fit, Method, Stage, timed};
+use super::timed;
 use crate::Length;
 use crate::geom::Pose;
 use crate::geom::cloud::Normalization;
+use crate::report::{Fit, Method, Stage};
 use crate::scene::Part;
 use crate::shape::union::union_volumes;
 use crate::shape::{Kind, Shape};

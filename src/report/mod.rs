@@ -1,15 +1,24 @@
 //! The result of every job, and its JSON form.
 
+mod fit;
+mod method;
+mod rows;
+pub(crate) mod summary;
+
 use std::path::Path;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::fit::Fit;
+pub use fit::{CurvePoint, Fit, Proof, Stage, StartTrace, Stop, Trace};
+pub use method::Method;
+pub use rows::{Row, TraceRow};
+
+use crate::files::read_bytes;
 use crate::geom::cloud::Cloud;
 use crate::geom::{Aabb, Point, Pose};
-use crate::read::{ReadOptions, read_bytes, text};
+use crate::read::{ReadOptions, text};
 use crate::scene::{Part, Scene, Up};
 use crate::text::{to_json, to_settings};
 use crate::{Error, Result};

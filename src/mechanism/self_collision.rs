@@ -3,9 +3,9 @@
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::contact;
+use super::robot::Robot;
 use crate::geom::{Aabb, Pose};
-use crate::scene::robot::Robot;
+use crate::query::contact;
 use crate::shape::{Shape, Sphere};
 
 const POSES: usize = 200;

@@ -1,0 +1,20 @@
+//! What all jobs share, and the pipeline that runs them.
+
+mod compare;
+pub(crate) mod enclose;
+mod kept;
+mod pipeline;
+mod subject;
+
+use std::time::Instant;
+
+pub use compare::{CompareOptions, compare};
+pub(crate) use kept::keep_primitives;
+pub use pipeline::{Job, decompose, fit, run_files};
+pub(crate) use subject::Subject;
+
+/// The value of `work`, and the seconds it took.
+pub(crate) fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
+    let began = Instant::now();
+    (work(), began.elapsed().as_secs_f64())
+}

@@ -1,0 +1,105 @@
+//! Bodies, joints, limits, masses and pairs: one model for robots, ragdolls and loose objects, which every writer renders.
+
+mod rejection;
+pub(crate) mod robot;
+mod self_collision;
+pub(crate) mod tree;
+
+use std::borrow::Cow;
+
+use foldhash::HashMap;
+
+pub use rejection::FalseCollisions;
+pub(crate) use rejection::false_collisions;
+use robot::{Joint, Link, Motion, Robot};
+
+use crate::geom::Pose;
+use crate::named::UniqueNames;
+use crate::shape::Shape;
+use crate::text::printable;
+use crate::{Error, Result};
+
+/// A part, with shapes in its frame that the target of an export can hold.
+pub struct Body<'a> {
+    pub name: &'a str,
+    pub parent: Option<&'a str>,
+    pub part_to_world: Pose,
+    /// A bone's index among the file's nodes.
+    pub node: Option<usize>,
+    pub is_bone: bool,
+    pub shapes: Vec<Shape>,
+    /// The shapes are the link's own collisions.
+    pub is_kept: bool,
+}
+
+/// Links, and what was fitted to each.
+pub struct Mechanism<'a> {
+    pub robot: Cow<'a, Robot>,
+    pub bodies: Vec<Option<&'a Body<'a>>>,
+}
+
+impl<'a> Mechanism<'a> {
+    /// A robot, whose links `bodies` name.
+    pub fn of_robot(robot: &'a Robot, bodies: &'a [Body<'a>]) -> Result<Self> {
+        let mut by_name: HashMap<&str, &Body> = bodies.iter().map(|body| (body.name, body)).collect();
+        let bodies = robot.links.iter().map(|link| by_name.remove(link.name.as_str())).collect();
+        if let Some(name) = by_name.keys().min() {
+            return Err(Error::Invalid(format!("the robot has no link `{name}`; has it changed since it was fitted?")));
+        }
+        Ok(Self { robot: Cow::Borrowed(robot), bodies })
+    }
+
+    /// Bones become links on ball joints, and other parts fixed links.
+    pub fn of_parts(name: &str, bodies: &'a [Body<'a>]) -> Self {
+        let mut links = Vec::new();
+        let mut fitted = Vec::new();
+        // URDF has one root, and it sits at the origin.
+        let needs_base = !matches!(bodies, [only] if only.part_to_world == Pose::default());
+        if needs_base {
+            let mut names = UniqueNames::default();
+            for body in bodies {
+                names.claim(body.name);
+            }
+            links.push(Link { name: names.claim("base"), ..Link::default() });
+            fitted.push(None);
+        }
+        let mut earlier = HashMap::<&str, (usize, Pose)>::default();
+        for body in bodies {
+            let parent = body.parent.and_then(|parent| earlier.get(parent)).copied();
+            let motion = match (body.is_bone, parent) {
+                (false, _) => Motion::Fixed,
+                (true, None) => Motion::Floating,
+                (true, Some(_)) => Motion::Ball,
+            };
+            let origin = parent.map_or(Pose::default(), |(_, pose)| pose.inverse()) * body.part_to_world;
+            earlier.insert(body.name, (links.len(), body.part_to_world));
+            links.push(Link {
+                name: body.name.into(),
+                parent: parent.map(|(link, _)| link).or(needs_base.then_some(0)),
+                joint: Joint { motion, origin, ..Joint::default() },
+                ..Link::default()
+            });
+            fitted.push(Some(body));
+        }
+        // Names that differ only in characters that cannot be written must still differ.
+        let mut names = UniqueNames::default();
+        for link in &mut links {
+            link.name = names.claim(&printable(&link.name));
+            link.joint.name = link.name.clone();
+        }
+        Self { robot: Cow::Owned(Robot { name: name.into(), links, urdf: None }), bodies: fitted }
+    }
+
+    /// The shapes of each link.
+    pub fn shapes(&self) -> Vec<Vec<Shape>> {
+        self.bodies.iter().map(|body| body.map(|body| body.shapes.clone()).unwrap_or_default()).collect()
+    }
+
+    /// Pairs of links that need no collision test. Parts that cannot move have none worth listing.
+    pub fn ignored_pairs(&self) -> Vec<[usize; 2]> {
+        if self.robot.links.iter().all(|link| link.joint.motion == Motion::Fixed) {
+            return Vec::new();
+        }
+        self_collision::Links::new(&self.shapes()).ignored_pairs(&self.robot)
+    }
+}
