@@ -8,10 +8,12 @@ use crate::query::{Contact, Ray, World};
 use crate::{Error, Field, Point, Pose, Report, Result, Shape, Vector};
 
 impl World {
-    /// The shapes of a report, with each part at its `part_to_world`.
+    /// The shapes that an export would write: each part's [tightest](crate::PartReport::tightest) fit, at its
+    /// `part_to_world`.
     pub fn new(report: &Report) -> Self {
         Self::of_parts(report.parts.iter().map(|part| {
-            (part.name.clone(), part.part_to_world, part.fits.iter().flat_map(|fit| fit.shapes.clone()).collect())
+            let shapes = part.tightest().map(|fit| fit.shapes.clone()).unwrap_or_default();
+            (part.name.clone(), part.part_to_world, shapes)
         }))
     }
 }

@@ -5,7 +5,7 @@ use std::io::{IsTerminal, Write};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use indicatif::{HumanDuration, ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use crate::files::pause_writing;
 use crate::text::printable;
@@ -63,7 +63,7 @@ impl Terminal {
         self.bar.inc(1);
     }
 
-    /// Runs `work` under a bar that counts `inputs` or, for a single one, the job's own units.
+    /// Runs `work` under a bar that counts `inputs` or, for a single one, its parts.
     pub fn with_progress<T>(&self, inputs: usize, work: impl FnOnce(&Control) -> T) -> T {
         let (control, bar) = (Control::default(), &self.bar);
         if !std::io::stderr().is_terminal() {
@@ -76,22 +76,11 @@ impl Terminal {
                 let mut wait = QUIET_TIME;
                 while finished.recv_timeout(wait) == Err(RecvTimeoutError::Timeout) {
                     if wait == QUIET_TIME {
-                        let template = if inputs > 1 {
-                            "{wide_bar} {pos}/{len} inputs, {eta} left"
-                        } else {
-                            "{spinner} {wide_bar} {elapsed}"
-                        };
-                        bar.set_style(
-                            ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()),
-                        );
+                        bar.set_style(ProgressStyle::with_template("{wide_bar} {msg}").expect("the template is fixed"));
                         bar.set_draw_target(ProgressDrawTarget::stderr());
                         wait /= 4;
                     }
-                    let (done, planned) = if inputs > 1 { (bar.position(), inputs as u64) } else { watched.progress() };
-                    bar.update(|state| {
-                        state.set_len(planned.max(1));
-                        state.set_pos(done.max(state.pos()));
-                    });
+                    show_progress(bar, inputs, &watched);
                 }
                 bar.finish_and_clear();
             });
@@ -100,4 +89,22 @@ impl Terminal {
             result
         })
     }
+}
+
+fn show_progress(bar: &ProgressBar, inputs: usize, control: &Control) {
+    let ((done, planned), mut message) = if inputs > 1 {
+        ((bar.position(), inputs as u64), format!("{}/{inputs} inputs", bar.position()))
+    } else {
+        let (parts_done, parts) = control.parts();
+        (control.progress(), if parts == 0 { "reading".into() } else { format!("{parts_done}/{parts} parts") })
+    };
+    if done > 0 {
+        let left = bar.elapsed().mul_f64(planned.saturating_sub(done) as f64 / done as f64);
+        message += &format!(", about {:#} left", HumanDuration(left.max(Duration::from_secs(1))));
+    }
+    bar.set_length(planned.max(1));
+    if inputs <= 1 {
+        bar.set_position(done);
+    }
+    bar.set_message(message);
 }

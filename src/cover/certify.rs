@@ -81,7 +81,7 @@ impl Prover<'_> {
         let cell = Aabb::around(piece.cell.points());
         let (least, shape) = nearest(&self.gauges, candidates.iter().copied(), &cell.center());
         // With no skin in it, a cell is wholly inside the solid or wholly outside.
-        if piece.points.is_empty() && !solid.contains(&cell.center()) {
+        if piece.points.is_empty() && !piece.cell.middle().is_some_and(|middle| solid.contains(&middle)) {
             return None;
         }
         if least + cell.extents().norm() / 2.0 <= 0.0 {
@@ -130,5 +130,29 @@ impl Prover<'_> {
             .flat_map(|&other| self.gauges[other].faces());
         let face = near_faces.into_iter().find(divides).map(|face| Plane { offset: face.offset - 1e-9, ..face });
         Some(face.unwrap_or_else(|| Plane::halving(&bounds)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::geom::hull::convex_hull;
+    use crate::shape::Sphere;
+
+    #[test]
+    fn a_cell_cut_obliquely_from_the_inside_is_not_taken_for_outside() {
+        let corners = [Point::zeros(), Point::x(), Point::y(), Point::z()];
+        let solid = Solid::new(&convex_hull(&corners).unwrap(), []);
+        let mut piece = Piece::whole(&solid);
+        for normal in [-Vector::x(), -Vector::y(), -Vector::z()] {
+            [piece, _] = piece.split(&Plane { normal, offset: -0.01 });
+        }
+        [piece, _] = piece.split(&Plane::through(&Point::repeat(0.3), Vector::repeat(1.0).normalize()));
+        assert!(piece.points.is_empty() && !solid.contains(&Aabb::around(piece.cell.points()).center()));
+
+        let shapes = &mut [Shape::Sphere(Sphere { center: Point::zeros(), radius: 0.1 })];
+        let mut prover = Prover { gauges: gauges(shapes), slacks: vec![1e-4], is_used: vec![false], shapes };
+        let is_settled = prover.settle(&mut piece, &mut vec![0], &solid).is_none();
+        assert!(!is_settled || piece.cell.points().all(|corner| shapes[0].distance(&corner).0 <= 0.0));
     }
 }

@@ -16,6 +16,7 @@ use rayon::prelude::*;
 
 use ladder::{Cover, Ladder, next_count};
 
+use crate::control::Task;
 use crate::descent::Descent;
 use crate::fit::{FitOptions, fit_clouds};
 use crate::geom::cloud::Cloud;
@@ -29,6 +30,11 @@ use crate::{Control, Error, Result, limits};
 /// Where a tolerance alone stops adding shapes.
 const MOST_FOR_TOLERANCE: usize = 512;
 
+/// For the progress bar: the share of a cover's time before its proof, and the count at which a climb with no
+/// known end is shown as half done.
+const CLIMBING_SHARE: f64 = 0.8;
+const USUAL_COUNT: f64 = 16.0;
+
 /// One cover of each kind for each part.
 pub(crate) fn cover_parts(
     parts: &[&Part],
@@ -40,8 +46,10 @@ pub(crate) fn cover_parts(
     let single = FitOptions { descent: options.descent.clone(), ..FitOptions::default() };
     let subjects =
         || parts.par_iter().zip(clouds).map(|(part, cloud)| Subject::new(part, cloud.units)).collect::<Vec<_>>();
-    let (singles, subjects) =
-        rayon::join(|| fit_clouds(clouds, &options.primitive_kinds(), &single, &single.descent(control)?), subjects);
+    let (singles, subjects) = rayon::join(
+        || fit_clouds(clouds, &options.primitive_kinds(), &single, &single.descent(&control.unplanned())?),
+        subjects,
+    );
     let singles = singles?;
     let mut fits = vec![Vec::new(); parts.len()];
     for kind in options.kinds() {
@@ -58,11 +66,16 @@ pub(crate) fn cover_parts(
             .into_par_iter()
             .map(|(subject, singles, kept)| Coverer::new(subject, singles, kept, kind, options, &descent))
             .collect::<Result<_>>()?;
-        match options.budget {
-            Some(budget) => budget::share(&mut coverers, budget)?,
-            None => coverers.par_iter_mut().with_max_len(1).try_for_each(|coverer| coverer.climb_to(coverer.most()))?,
+        if let Some(budget) = options.budget {
+            budget::share(&mut coverers, budget)?;
         }
-        let found = coverers.into_par_iter().with_max_len(1).map(Coverer::into_fit);
+        let finish = |mut coverer: Coverer| {
+            if options.budget.is_none() {
+                coverer.climb_to(coverer.most())?;
+            }
+            coverer.into_fit()
+        };
+        let found = coverers.into_par_iter().with_max_len(1).map(finish);
         fits.iter_mut().zip(found.collect::<Result<Vec<_>>>()?).for_each(|(fits, fit)| fits.push(fit));
     }
     Ok(fits)
@@ -73,7 +86,7 @@ struct Coverer<'a> {
     subject: &'a Subject<'a>,
     kind: Kind,
     options: &'a FitOptions,
-    control: &'a Control,
+    task: Task<'a>,
     ladder: Ladder<'a>,
     /// The link's own primitives, if they are the answer.
     kept: Option<Fit>,
@@ -96,7 +109,7 @@ impl<'a> Coverer<'a> {
         let first = kept.as_ref().or_else(single).expect("a single fit of each kind");
         let shapes = first.shapes.iter().map(|shape| subject.to_local(shape)).collect();
         let ladder = Ladder::new(subject, kind, options, descent, shapes, first.seconds);
-        let mut coverer = Self { subject, kind, options, control: &descent.control, ladder, kept, within: None };
+        let mut coverer = Self { subject, kind, options, task: descent.control.task(), ladder, kept, within: None };
         coverer.test_tolerance(0..1).map(|()| coverer)
     }
 
@@ -107,7 +120,7 @@ impl<'a> Coverer<'a> {
 
     /// In local units.
     fn tolerance(&self) -> Option<f64> {
-        self.options.tolerance.map(|tolerance| self.subject.local_length(tolerance))
+        self.options.tolerance.map(|tolerance| self.subject.local_tolerance(tolerance))
     }
 
     /// False if no tolerance is given.
@@ -134,18 +147,14 @@ impl<'a> Coverer<'a> {
     }
 
     fn climb_to(&mut self, most: usize) -> Result<()> {
-        // A tolerance ends the climb at a count that is not known beforehand.
-        let mut planned = self.ladder.count();
         while self.can_climb() && next_count(self.ladder.count()) <= most {
-            let before = self.ladder.count();
-            let aim = if self.options.tolerance.is_some() { (2 * before + 2).min(most) } else { most };
-            self.control.plan(aim.saturating_sub(planned));
-            planned = planned.max(aim);
             let rungs = self.ladder.climb(most)?;
-            self.control.advance(self.ladder.count().min(planned) - before);
             self.test_tolerance(rungs)?;
+            let count = self.ladder.count() as f64;
+            // A tolerance or a budget ends the climb at a count that is not known beforehand.
+            let expected = self.options.count.map_or(count + USUAL_COUNT, |most| most as f64);
+            self.task.reach(CLIMBING_SHARE * count / expected);
         }
-        self.control.advance(planned.saturating_sub(self.ladder.count()));
         Ok(())
     }
 
@@ -162,9 +171,10 @@ impl<'a> Coverer<'a> {
             )));
         }
         let curve = if self.options.curve { self.curve(&cover)? } else { Vec::new() };
-        let mut fit =
-            self.subject.fit_of(self.kind, Method::Adam, &cover.shapes, self.ladder.stages(&cover), margin, known);
-        if let Some(kept) = self.kept.filter(|_| margin.on(1.0) == 0.0) {
+        let margin = self.subject.local_length(margin);
+        let shapes: Vec<Shape> = cover.shapes.iter().map(|shape| shape.grown(margin)).collect();
+        let mut fit = self.subject.fit_of(self.kind, Method::Adam, &shapes, self.ladder.stages(&cover), margin, known);
+        if let Some(kept) = self.kept.filter(|_| margin == 0.0) {
             (fit.method, fit.shapes) = (kept.method, kept.shapes);
         }
         Ok(Fit { seed: Some(self.options.descent.seed), trace: self.ladder.trace(), curve, ..fit })

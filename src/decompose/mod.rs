@@ -13,6 +13,7 @@ use rayon::prelude::*;
 
 pub use options::DecomposeOptions;
 
+use crate::control::Task;
 use crate::geom::cloud::Cloud;
 use crate::geom::{Mesh, Point, triangle};
 use crate::job::{Subject, keep_primitives};
@@ -31,6 +32,9 @@ const OUTLINE_VERTICES: usize = 256;
 /// Past this many pieces, the tolerance is too fine for bits of a practical size.
 const MOST_REGROUPED: usize = 600;
 
+/// For the progress bar: about this share of the time goes into cutting.
+const SPLITTING_SHARE: f64 = 0.6;
+
 /// What every hull must meet.
 struct Rules<'a> {
     solid: &'a Solid,
@@ -38,6 +42,7 @@ struct Rules<'a> {
     tolerance: f64,
     most_vertices: usize,
     control: &'a Control,
+    task: Task<'a>,
 }
 
 /// The hull of one or more pieces.
@@ -112,8 +117,9 @@ impl<'a> Chunk<'a> {
 
 pub(crate) fn decompose_part(part: &Part, cloud: &Cloud, options: &DecomposeOptions, control: &Control) -> Result<Fit> {
     let subject = Subject::new(part, cloud.units);
-    let tolerance = subject.local_length(options.tolerance).max(limits::FINEST_TOLERANCE);
-    let rules = Rules { solid: &subject.solid, tolerance, most_vertices: options.max_vertices, control };
+    let tolerance = subject.local_tolerance(options.tolerance).max(limits::FINEST_TOLERANCE);
+    let rules =
+        Rules { solid: &subject.solid, tolerance, most_vertices: options.max_vertices, control, task: control.task() };
     let most = options.max_hulls.unwrap_or(usize::MAX);
     if let Some(mut kept) = keep_primitives(part, &[Kind::Mixed]).filter(|kept| kept.shapes.len() <= most) {
         kept.add_margin(subject.local_length(options.margin) * cloud.units.scale);
@@ -122,7 +128,7 @@ pub(crate) fn decompose_part(part: &Part, cloud: &Cloud, options: &DecomposeOpti
     let in_part = |error| {
         if let Error::Invalid(cause) = error { Error::Invalid(format!("part `{}`: {cause}", part.name)) } else { error }
     };
-    let (hulls, mut stages) = find_hulls(&subject, &rules, options.max_hulls).map_err(in_part)?;
+    let (hulls, stages) = find_hulls(&subject, &rules, options.max_hulls).map_err(in_part)?;
     let margin = subject.local_length(options.margin);
     let finish = |wrapped: &Wrapped| {
         let padded = (margin > 0.0).then(|| wrap::padded(&wrapped.outline, margin)).flatten();
@@ -134,16 +140,8 @@ pub(crate) fn decompose_part(part: &Part, cloud: &Cloud, options: &DecomposeOpti
     };
     let mut shapes: Vec<Shape> = hulls.par_iter().map(finish).collect();
     shapes.sort_by(|a, b| b.volume().total_cmp(&a.volume()));
-    stages.extend((margin > 0.0).then(|| Stage::new("margin", 0.0, 0.0)));
-    let proven = hulls.iter().all(|wrapped| wrapped.verdict.is_ok()) && margin == 0.0;
-    Ok(subject.fit_of(
-        Kind::Hull,
-        Method::Decompose,
-        &shapes,
-        stages,
-        crate::Length::Units(0.0),
-        proven.then_some(tolerance),
-    ))
+    let is_proven = hulls.iter().all(|wrapped| wrapped.verdict.is_ok());
+    Ok(subject.fit_of(Kind::Hull, Method::Decompose, &shapes, stages, margin, is_proven.then_some(tolerance)))
 }
 
 fn find_hulls(subject: &Subject, rules: &Rules, cap: Option<usize>) -> Result<(Vec<Wrapped>, Vec<Stage>)> {
@@ -219,7 +217,7 @@ fn split<'a>(islands: Vec<&'a Solid>, rules: &Rules, cap: Option<usize>) -> Resu
                 limits::HULLS
             )));
         }
-        rules.control.plan(straying.iter().filter(|chunk| chunk.cut.is_none()).count());
+        rules.task.reach(SPLITTING_SHARE * done.len() as f64 / (done.len() + straying.len()) as f64);
         straying.par_iter_mut().filter(|chunk| chunk.cut.is_none()).try_for_each(|chunk| {
             let (solids, stray) = ([chunk.island, rules.solid], chunk.stray(rules).unwrap_or_default());
             chunk.cut = Some(cut::choose(
@@ -229,7 +227,6 @@ fn split<'a>(islands: Vec<&'a Solid>, rules: &Rules, cap: Option<usize>) -> Resu
                 cap.is_none().then_some(rules.tolerance),
                 stray,
             ));
-            rules.control.advance(1);
             rules.control.check()
         })?;
         // A ring's first cut removes nothing, yet opens the way to the rest of its excess.
@@ -241,5 +238,34 @@ fn split<'a>(islands: Vec<&'a Solid>, rules: &Rules, cap: Option<usize>) -> Resu
             halves.into_par_iter().filter_map(move |half| Chunk::new(half, island, rules))
         });
         chunks.par_extend(halves);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::geom::Pose;
+
+    #[test]
+    fn a_thin_hoop_is_not_sliced_ever_thinner() {
+        let circle =
+            |step: u32, steps: u32| (std::f64::consts::TAU * f64::from(step % steps) / f64::from(steps)).sin_cos();
+        let at = |around: u32, across: u32| {
+            let ((y, x), (up, out)) = (circle(around, 128), circle(across, 8));
+            Point::new(x * (1.0 + 0.03 * out), y * (1.0 + 0.03 * out), 0.06 * up)
+        };
+        let quad = |(i, j)| [[at(i, j), at(i + 1, j), at(i + 1, j + 1)], [at(i, j), at(i + 1, j + 1), at(i, j + 1)]];
+        let hoop = Mesh::from_faces(itertools::iproduct!(0..128, 0..8).flat_map(quad).collect_vec().into_iter());
+        let tilt = Pose { rotation: nalgebra::Rotation3::from_euler_angles(0.4, -0.9, 2.1).into(), ..Pose::default() };
+        for mesh in [hoop.mapped(|point| tilt.apply(point)), hoop] {
+            let part = Part::new("hoop", mesh);
+            let subject = Subject::new(&part, Cloud::new(part.mesh.vertices()).units);
+            let tolerance = subject.local_tolerance(DecomposeOptions::default().tolerance);
+            let control = Control::default();
+            let rules =
+                Rules { solid: &subject.solid, tolerance, most_vertices: 64, control: &control, task: control.task() };
+            let pieces = split(vec![&subject.solid], &rules, None).unwrap().len();
+            assert!(pieces <= 41, "{pieces} pieces");
+        }
     }
 }

@@ -46,6 +46,7 @@ fn fit_batch(batch: &[Seeds], kind: Primitive, options: &FitOptions, descent: &D
     });
     let (outcome, origins) = descended?;
     let finish = |(part, seeds): (usize, &Seeds)| {
+        let _task = descent.control.task();
         let mut progress = Progress::from_pca(seeds, kind);
         let runs = &outcome.runs[part];
         let (ranked, ranking_seconds) = timed(|| rank(seeds, kind, runs));
@@ -53,7 +54,6 @@ fn fit_batch(batch: &[Seeds], kind: Primitive, options: &FitOptions, descent: &D
         let trace = options.trace.then(|| trace(seeds, kind, &outcome, runs, &origins[part], ranked[0].0));
         let fit =
             if options.no_refine { progress.into_fit() } else { progress.refine(ranked, options, &descent.control)? };
-        descent.control.advance(1);
         Ok(Fit { trace, seed: Some(options.descent.seed), ..fit })
     };
     batch.par_iter().enumerate().map(finish).collect()

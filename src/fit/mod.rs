@@ -42,10 +42,9 @@ pub(crate) fn fit_parts(
     let mut fits: Vec<Vec<Fit>> = vec![Vec::new(); clouds.len()];
     for method in options.methods() {
         let kinds = Primitive::among(kinds.iter().copied().filter(|&kind| method.makes(kind)));
-        control.plan(clouds.len() * kinds.len());
         let baseline = |(cloud, part): (&Cloud, &&Part)| {
             control.check()?;
-            control.advance(kinds.len());
+            let _tasks: Vec<_> = kinds.iter().map(|_| control.task()).collect();
             Ok(baselines::fit(cloud, part.bone_axis, method, &kinds, options))
         };
         let found = match method {

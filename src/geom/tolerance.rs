@@ -12,3 +12,7 @@ pub const FLAT: f64 = 1e-11;
 
 /// Bounds the error of storing a pose or a coordinate as `f32`, as engines and some formats do.
 pub const SINGLE_PRECISION: f64 = 4.0 * f32::EPSILON as f64;
+
+/// Covers and hulls stay this far within their tolerance, in local coordinates, and count it in their protrusion.
+/// It is what an export with 32-bit numbers may add to a part near its origin.
+pub const EXPORT_ROOM: f64 = 16.0 * SINGLE_PRECISION;

@@ -64,6 +64,10 @@ impl Job for CompareOptions {
         self.runs().iter().try_for_each(FitOptions::check)
     }
 
+    fn tasks_per_part(&self) -> usize {
+        self.runs().iter().map(Job::tasks_per_part).sum()
+    }
+
     fn fits(&self, parts: &Parts, control: &Control) -> Result<Vec<Vec<Fit>>> {
         let mut fits = vec![Vec::new(); parts.parts.len()];
         // The first descent pays for warming up, which would count against whichever method came first.
@@ -73,7 +77,7 @@ impl Job for CompareOptions {
             descent: DescentOptions { steps: 1, ..self.descent.clone() },
             ..FitOptions::default()
         }
-        .fits(parts, control)?;
+        .fits(parts, &control.unplanned())?;
         for run in self.runs() {
             fits.iter_mut().zip(run.fits(parts, control)?).for_each(|(fits, found)| fits.extend(found));
         }

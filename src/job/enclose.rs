@@ -3,7 +3,7 @@
 use crate::geom::Pose;
 use crate::geom::cloud::{Cloud, Normalization};
 use crate::geom::tolerance::ROUNDING;
-use crate::shape::Shape;
+use crate::shape::{Convex, Shape};
 
 /// A shape in the pose of `local` that encloses every point, in the file's coordinates.
 pub fn enclose(local: &Shape, cloud: &Cloud) -> Shape {
@@ -34,7 +34,9 @@ pub fn to_file(local: &Shape, units: Normalization) -> Shape {
             (0..3).for_each(|k| cuboid.half_extents[k] += drift.dot(&cuboid.axes[k]).abs());
         }
         // Scaling by a power of two is exact, so each vertex has moved by one rounding at most.
-        (hull @ Shape::Hull(_), _) => return hull.grown(2.0 * f64::EPSILON * hull.bounds().magnitude()),
+        (Shape::Hull(hull), _) => {
+            return Shape::Hull(hull.offset(2.0 * f64::EPSILON * hull.bounds().magnitude(), 0).hull);
+        }
         (Shape::Sphere(_) | Shape::Capsule(_) | Shape::Cylinder(_) | Shape::Box(_), _) => {
             unreachable!("placing keeps the kind")
         }

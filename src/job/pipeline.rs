@@ -38,6 +38,12 @@ pub trait Job: Serialize + Sync {
     #[doc(hidden)]
     fn warm_up(&self) {}
 
+    /// How many fits of each part it works on.
+    #[doc(hidden)]
+    fn tasks_per_part(&self) -> usize {
+        1
+    }
+
     #[doc(hidden)]
     fn fits(&self, parts: &Parts, control: &Control) -> Result<Vec<Vec<Fit>>>;
 
@@ -53,6 +59,7 @@ pub trait Job: Serialize + Sync {
         self.check()?;
         let parts: Vec<&Part> = scenes.iter().flat_map(|scene| &scene.parts).collect();
         scenes.iter().try_for_each(|scene| scene.check())?;
+        control.plan(parts.len(), self.tasks_per_part());
         let cloud = |part: &&Part| match part.other_poses.vertices() {
             [] => Cloud::new(part.mesh.vertices()),
             others => Cloud::new(&[part.mesh.vertices(), others].concat()),
@@ -86,6 +93,10 @@ impl Job for FitOptions {
 
     fn batch_size(&self) -> usize {
         if self.is_cover() { 1 } else { self.descent.backend.batch_size() }
+    }
+
+    fn tasks_per_part(&self) -> usize {
+        itertools::iproduct!(self.methods(), self.kinds()).filter(|&(method, kind)| method.makes(kind)).count()
     }
 
     fn warm_up(&self) {

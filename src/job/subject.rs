@@ -5,6 +5,7 @@ use super::timed;
 use crate::Length;
 use crate::geom::Pose;
 use crate::geom::cloud::Normalization;
+use crate::geom::tolerance::EXPORT_ROOM;
 use crate::report::{Fit, Method, Stage};
 use crate::scene::Part;
 use crate::shape::union::union_volumes;
@@ -31,6 +32,12 @@ impl<'a> Subject<'a> {
         length.on(self.part.mesh.bounds().size()) / self.units.scale
     }
 
+    /// What shapes may use of a tolerance. The rest is left for exports to round them outward.
+    pub fn local_tolerance(&self, tolerance: Length) -> f64 {
+        let tolerance = self.local_length(tolerance);
+        (tolerance - EXPORT_ROOM).max(tolerance / 2.0)
+    }
+
     pub fn to_local(&self, shape: &Shape) -> Shape {
         shape.moved(&Pose::at(-self.units.origin)).placed(self.units.scale.recip(), &Pose::default())
     }
@@ -47,33 +54,38 @@ impl<'a> Subject<'a> {
         [union, if shapes.len() == 1 { exact.unwrap_or(outside).max(0.0) } else { outside }]
     }
 
-    /// The fit of local `shapes` that cover the solid, grown by `margin` and measured. `stages` have
-    /// local volumes. `known` is a local bound on the protrusion, if one is proven already.
+    /// The fit of local `shapes` that cover the solid, measured. They include the local `margin`, and `stages` have
+    /// local volumes without it. `known` is a local bound on their protrusion without it, if one is proven already.
     pub fn fit_of(
         &self,
         kind: Kind,
         method: Method,
         shapes: &[Shape],
         mut stages: Vec<Stage>,
-        margin: Length,
+        margin: f64,
         known: Option<f64>,
     ) -> Fit {
-        let margin = self.local_length(margin);
-        let grown: Vec<Shape> = shapes.iter().map(|shape| shape.grown(margin)).collect();
-        let reach = || protrusion(&grown, &self.solid).min(known.filter(|_| margin == 0.0).unwrap_or(f64::INFINITY));
-        let (([union, outside], reach), seconds) = timed(|| rayon::join(|| self.volumes(&grown), reach));
-        match stages.last_mut().filter(|_| margin == 0.0) {
-            Some(last) => last.volume = union,
-            None => stages.push(Stage::new("margin", union, 0.0)),
+        let known = if margin == 0.0 { known } else { None };
+        let reach = || protrusion(shapes, &self.solid).min(known.unwrap_or(f64::INFINITY));
+        let (([union, outside], reach), seconds) = timed(|| rayon::join(|| self.volumes(shapes), reach));
+        if let Some(last) = stages.last_mut()
+            && margin == 0.0
+        {
+            last.volume = union;
         }
-        stages.iter_mut().for_each(|stage| stage.volume = self.units.volume_to_file(stage.volume));
-        let shapes = grown.iter().map(|shape| to_file(shape, self.units)).collect();
-        Fit {
-            seconds: self.seconds + seconds + stages.iter().map(|stage| stage.seconds).sum::<f64>(),
-            excess_volume: Some(self.units.volume_to_file(outside)),
-            excess: Some(outside / (union - outside)).filter(|_| union - outside > 1e-6 * union),
-            protrusion: Some(reach * self.units.scale),
-            ..Fit::new(kind, method, shapes, self.units.volume_to_file(union), stages)
+        for stage in &mut stages {
+            stage.volume = self.units.volume_to_file(stage.volume);
         }
+        let shapes = shapes.iter().map(|shape| to_file(shape, self.units)).collect();
+        let mut fit = Fit::new(kind, method, shapes, self.units.volume_to_file(union), stages);
+        fit.seconds += self.seconds + seconds;
+        fit.excess_volume = Some(self.units.volume_to_file(outside));
+        fit.excess = (union - outside > 1e-6 * union).then(|| outside / (union - outside));
+        // Just under the room, so that rounding cannot lift the sum above the tolerance.
+        fit.protrusion = Some((reach + 0.999 * EXPORT_ROOM) * self.units.scale);
+        if margin > 0.0 {
+            fit.record_margin(margin * self.units.scale);
+        }
+        fit
     }
 }

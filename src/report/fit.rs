@@ -7,6 +7,8 @@ use super::Method;
 use crate::named::named_enum;
 use crate::shape::{Kind, Shape, union_volume};
 
+pub const MARGIN_STAGE: &str = "margin";
+
 /// The shapes that one method found for one part, in the part's frame and the file's units.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
@@ -26,6 +28,9 @@ pub struct Fit {
     /// The enclosing volume after each stage, in order.
     #[serde(default)]
     pub stages: Vec<Stage>,
+    /// What the shapes were grown by. If it is not zero, that was the last stage.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub margin: f64,
     /// Of a cover or a decomposition: the volume of the union that is outside the solid. Sampled.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub excess_volume: Option<f64>,
@@ -42,6 +47,10 @@ pub struct Fit {
     /// Covers with fewer shapes, then this one, if a curve was asked for.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub curve: Vec<CurvePoint>,
+}
+
+fn is_zero(value: &f64) -> bool {
+    *value == 0.0
 }
 
 /// How well one number of shapes covers a part. [`Fit`] explains the measures.
@@ -78,6 +87,8 @@ named_enum! {
         Flat = "flat",
         /// The part is so thin, for its distance from the origin, that rounding outward widens the gap.
         Rounding = "rounding",
+        /// The bound came out above the fit's own volume, which is a fault of snugfit. The shape still encloses.
+        Failed = "failed",
     }
 }
 
@@ -134,6 +145,7 @@ impl Fit {
             encloses: true,
             seconds,
             stages,
+            margin: 0.0,
             excess_volume: None,
             excess: None,
             protrusion: None,
@@ -149,7 +161,14 @@ impl Fit {
     }
 
     pub(crate) fn stage_before_margin(&self) -> Option<&Stage> {
-        self.stages.iter().rev().find(|stage| stage.name != "margin")
+        self.stages.iter().rev().nth(usize::from(self.margin != 0.0))
+    }
+
+    pub(crate) fn volume_before_margin(&self) -> f64 {
+        match self.stage_before_margin() {
+            Some(stage) if self.margin != 0.0 => stage.volume,
+            _ => self.volume,
+        }
     }
 
     /// The method's name, or `adam-alone` for Adam without polish and proof.
@@ -168,22 +187,48 @@ impl Fit {
 
     /// Records a proof of `bound`, which was to reach `gap`.
     pub(crate) fn proven(mut self, bound: f64, cells: usize, stop: Stop, gap: f64) -> Self {
-        let bound = bound.min(self.volume);
+        // The fit's own shape encloses, so it disproves a bound above its volume.
+        if bound > self.volume {
+            self.proof = Some(Proof { gap: None, cells, stop: Stop::Failed });
+            return self;
+        }
         let reached = Some(self.volume / bound - 1.0).filter(|gap| gap.is_finite());
         let stop = match (stop, reached) {
             (Stop::Gap, None) => Stop::Flat,
             (Stop::Gap, Some(reached)) if reached > gap => Stop::Rounding,
             _ => stop,
         };
-        (self.lower_bound, self.proof) = (Some(bound), Some(Proof { gap: reached, cells, stop }));
+        self.lower_bound = Some(bound);
+        self.proof = Some(Proof { gap: reached, cells, stop });
         self
     }
 
+    /// Grows the shapes.
     pub(crate) fn add_margin(&mut self, margin: f64) {
         if margin > 0.0 {
-            self.shapes.iter_mut().for_each(|shape| *shape = shape.grown(margin));
+            self.shapes = self.shapes.iter().map(|shape| shape.grown(margin)).collect();
             self.volume = union_volume(&self.shapes);
-            self.stages.push(Stage::new("margin", self.volume, 0.0));
+            self.record_margin(margin);
         }
+    }
+
+    /// Says that the shapes, and their volume, include `margin`.
+    pub(crate) fn record_margin(&mut self, margin: f64) {
+        self.margin = margin;
+        self.stages.push(Stage::new(MARGIN_STAGE, self.volume, 0.0));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Point, Sphere};
+
+    #[test]
+    fn a_bound_above_the_volume_is_not_passed_off_as_exact() {
+        let fit = Fit::single(Method::Welzl, Shape::Sphere(Sphere { center: Point::zeros(), radius: 1.0 }), Vec::new());
+        let bound = fit.volume * (1.0 + 1e-9);
+        let fit = fit.proven(bound, 0, Stop::Gap, 0.01);
+        assert_eq!((fit.lower_bound, fit.proof), (None, Some(Proof { gap: None, cells: 0, stop: Stop::Failed })));
     }
 }

@@ -21,7 +21,7 @@ use crate::geom::{Aabb, Point, Pose};
 use crate::read::{ReadOptions, text};
 use crate::scene::{Part, Scene, Up};
 use crate::text::{to_json, to_settings};
-use crate::{Error, Result};
+use crate::{Error, Length, Result};
 
 /// The version of the JSON format that this build writes. It reads this one and all before it.
 pub const SCHEMA_VERSION: u32 = 1;
@@ -159,7 +159,8 @@ impl Report {
             }
             Head { .. } => {}
         }
-        let report: Self = serde_json::from_str(json).map_err(invalid)?;
+        let mut report: Self = serde_json::from_str(json).map_err(invalid)?;
+        report.restore_margins();
         if report.parts.iter().flat_map(|part| &part.fits).all(|fit| fit.shapes.is_empty()) {
             return Err(Error::Invalid("the report is empty: it has no shapes".into()));
         }
@@ -167,6 +168,23 @@ impl Report {
             check_part(part).map_err(|error| Error::Invalid(format!("part `{}`: {error}", part.name)))?;
         }
         Ok(report)
+    }
+
+    /// The first reports of schema 1 give a margin only as a setting and a stage.
+    fn restore_margins(&mut self) {
+        let Some(margin) = self.length_setting("margin") else { return };
+        for part in &mut self.parts {
+            let size = part.bounds().size();
+            for fit in &mut part.fits {
+                if fit.margin == 0.0 && fit.stages.last().is_some_and(|stage| stage.name == fit::MARGIN_STAGE) {
+                    fit.margin = margin.on(size);
+                }
+            }
+        }
+    }
+
+    pub(crate) fn length_setting(&self, name: &str) -> Option<Length> {
+        Length::deserialize(self.settings.get(name)?).ok()
     }
 
     /// Reads a saved report.

@@ -88,12 +88,7 @@ impl Report {
             count: Some(fit.shapes.len()),
             volume: Some(fit.volume),
             bound: part.bound(fit.kind),
-            gap: part.gap(
-                fit.kind,
-                fit.stage_before_margin()
-                    .filter(|_| fit.volume_after("margin").is_some())
-                    .map_or(fit.volume, |stage| stage.volume),
-            ),
+            gap: part.gap(fit.kind, fit.volume_before_margin()),
             encloses: Some(fit.encloses),
             seconds: Some(fit.seconds),
             status: if fit.proof.is_some_and(|proof| proof.stop == crate::Stop::Budget) { "budget" } else { "ok" },

@@ -76,8 +76,7 @@ impl fmt::Display for Report {
             self.parts.iter().flat_map(|part| &part.fits).all(|fit| matches!(fit.method_label(), "adam" | "decompose"));
         for part in &self.parts {
             for (index, fit) in part.fits.iter().enumerate() {
-                let pca =
-                    fit.volume_after("pca").filter(|_| fit.stages.len() > 1 && fit.volume_after("margin").is_none());
+                let pca = fit.volume_after("pca").filter(|_| fit.stages.len() > 1 && fit.margin == 0.0);
                 let is_tightest = part.fits.len() > 1 && part.tightest().is_some_and(|best| std::ptr::eq(best, fit));
                 lines.push(vec![
                     if index == 0 && self.parts.len() > 1 { printable(&part.name) } else { String::new() },

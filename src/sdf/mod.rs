@@ -69,9 +69,10 @@ pub fn bake(scene: &Scene, options: &SdfOptions, control: &Control) -> Result<Fi
     options.check()?;
     scene.check()?;
     options.check_memory(scene.parts.iter().map(|part| grid::layout(&part.mesh.bounds(), options.resolution).2))?;
-    control.plan(scene.parts.len());
+    control.plan(scene.parts.len(), 1);
     let body = scene.whole_skin().map(|skin| Baker::new(&skin)).transpose()?;
     let bake_part = |part: &crate::Part| {
+        let _task = control.task();
         let mut grid = Grid::around(&part.mesh.bounds(), options)?;
         match &body {
             Some(body) => body.bake_posed(&mut grid, &part.part_to_world, &mut Default::default(), control)?,
@@ -79,7 +80,6 @@ pub fn bake(scene: &Scene, options: &SdfOptions, control: &Control) -> Result<Fi
                 Baker::new(&part.mesh)?.bake_posed(&mut grid, &Default::default(), &mut Default::default(), control)?
             }
         }
-        control.advance(1);
         Ok((part.name.clone(), part.part_to_world, grid))
     };
     Ok(Field::new(scene.parts.par_iter().map(bake_part).collect::<Result<_>>()?))

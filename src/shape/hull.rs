@@ -25,7 +25,7 @@ impl Hull {
             && self.triangles.as_flattened().iter().all(|&index| (index as usize) < self.vertices.len())
     }
 
-    fn faces(&self) -> impl Iterator<Item = [Point; 3]> {
+    pub(super) fn faces(&self) -> impl Iterator<Item = [Point; 3]> {
         self.triangles.iter().map(|triangle| triangle.map(|index| self.vertices[index as usize]))
     }
 
@@ -70,14 +70,8 @@ impl Convex for Hull {
         Mesh::trusted(self.vertices.clone(), self.triangles.clone())
     }
 
-    /// Scales about the middle until the nearest face has moved by `margin`, which keeps the vertex count.
     fn grown(&self, margin: f64) -> Shape {
-        let middle = self.vertices.iter().sum::<Point>() / self.vertices.len() as f64;
-        let depth =
-            self.planes().map(|(normal, on_plane)| normal.dot(&(on_plane - middle))).fold(f64::INFINITY, f64::min);
-        let scale = if depth > 0.0 { 1.0 + margin / depth } else { 1.0 };
-        let vertices = self.vertices.iter().map(|vertex| vertex + (vertex - middle) * (scale - 1.0)).collect();
-        Shape::Hull(Self { vertices, triangles: self.triangles.clone() })
+        Shape::Hull(self.offset(margin, usize::MAX).hull)
     }
 
     fn placed(&self, scale: f64, pose: &Pose) -> Shape {

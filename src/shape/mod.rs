@@ -4,6 +4,7 @@ mod capsule;
 mod cuboid;
 mod cylinder;
 mod hull;
+mod offset;
 mod revolve;
 mod sphere;
 pub(crate) mod union;

@@ -81,6 +81,11 @@ impl<T: Copy + Default> Cell<T> {
         self.corners.iter().map(|corner| corner.point)
     }
 
+    /// A point of the cell, unless it is empty. After an oblique cut, the centre of its bounds may not be one.
+    pub fn middle(&self) -> Option<Point> {
+        (!self.corners.is_empty()).then(|| self.points().sum::<Point>() / self.corners.len() as f64)
+    }
+
     pub fn edges(&self) -> impl Iterator<Item = [Point; 2]> {
         let pairs = itertools::Itertools::array_combinations(self.corners.iter());
         pairs.filter(|[a, b]| a.shared_faces(b).is_some()).map(|pair| pair.map(|corner| corner.point))

@@ -134,7 +134,7 @@ fn carve(hull: &Mesh, most: usize, avoid: &[Point]) -> (Mesh, bool) {
     }
     is_exact &= cell.corners.iter().all(|corner| corner.note.is_some_and(|(height, _)| height <= 1e-6 * size));
     let carved = convex_hull(&corners_of(&cell)).unwrap_or_else(|| around.tessellate());
-    (Hull::from_mesh(&carved).grown(2.0 * SAME_CORNER * size).tessellate(), is_exact)
+    (Hull::from_mesh(&carved).offset(2.0 * SAME_CORNER * size, 0).hull.tessellate(), is_exact)
 }
 
 /// A tetrahedron around the points, in the proportions of their box.

@@ -50,7 +50,7 @@ impl Target {
             }
             let shapes =
                 fit.iter().flat_map(|fit| &fit.shapes).flat_map(|shape| self.adapt(shape, part, &mut tell)).collect();
-            let is_kept = fit.is_some_and(|fit| fit.method == Method::Kept && fit.volume_after("margin").is_none());
+            let is_kept = fit.is_some_and(|fit| fit.method == Method::Kept && fit.margin == 0.0);
             Body {
                 name: &part.name,
                 parent: part.parent.as_deref(),

@@ -127,14 +127,11 @@ fn the_slit_around_a_loose_lid_stays_covered() {
 }
 
 #[test]
-fn a_thin_hoop_is_not_sliced_ever_thinner() {
+fn a_thin_hoop_needs_few_hulls() {
     let hoop = mapped(&models::torus(1.0, 0.03, 128, 8), |p| Point::new(p.x, p.y, 2.0 * p.z));
     for mesh in [tilted(&hoop), hoop] {
-        let control = Control::default();
-        let hulls = only_fit(DecomposeOptions::default().run(&[&scene(mesh)], &control).unwrap().remove(0)).shapes;
-        // Each cut is one unit of progress.
-        let (cuts, _) = control.progress();
-        assert!(hulls.len() <= 16 && cuts <= 40, "{} hulls from {cuts} cuts", hulls.len());
+        let hulls = only_fit(snugfit::decompose(&scene(mesh), &DecomposeOptions::default()).unwrap()).shapes;
+        assert!(hulls.len() <= 16, "{} hulls", hulls.len());
     }
 }
 
