@@ -54,7 +54,7 @@ pub use job::{CompareOptions, Job, compare, decompose, fit, run_files};
 pub use mechanism::FalseCollisions;
 pub use named::Length;
 pub use probe::{Answer, Probe, Target};
-pub use read::{Geometry, ReadOptions, find_inputs, load};
+pub use read::{Geometry, MeshUp, ReadOptions, find_inputs, load};
 pub use report::{
     CurvePoint, Fit, Method, PartReport, Proof, Report, Row, SCHEMA_VERSION, Stage, StartTrace, Stop, Trace, TraceRow,
 };

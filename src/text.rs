@@ -21,6 +21,31 @@ pub fn digits(value: f64) -> String {
     significant(value, 4)
 }
 
+/// A range of bytes, and the text that replaces it.
+pub type Edit = (std::ops::Range<usize>, String);
+
+/// `text` with `edits` made. One that lies within another is lost with the text around it.
+pub fn spliced(text: &str, mut edits: Vec<Edit>) -> String {
+    edits.sort_by_key(|(span, _)| (span.start, std::cmp::Reverse(span.end)));
+    let mut result = String::with_capacity(text.len());
+    let mut copied = 0;
+    for (span, replacement) in edits {
+        if span.start >= copied {
+            result.extend([&text[copied..span.start], &replacement]);
+            copied = span.end;
+        }
+    }
+    result + &text[copied..]
+}
+
+/// Up to a few of `names` in quotes, and how many more there are.
+pub fn some_of(names: &[impl AsRef<str>]) -> String {
+    const MOST: usize = 6;
+    let shown: Vec<String> = names.iter().take(MOST).map(|name| format!("`{}`", name.as_ref())).collect();
+    let more = if names.len() > MOST { format!(" and {} more", names.len() - MOST) } else { String::new() };
+    shown.join(", ") + &more
+}
+
 /// Our types have only text keys, and their paths were made text on the way in, so this cannot fail.
 pub fn to_json(value: &impl Serialize) -> String {
     serde_json::to_string(value).unwrap_or_default()

@@ -14,7 +14,7 @@ from ._inputs import Source, encode, to_inputs
 from ._native import VERSION as __version__
 from ._native import BackendError, ReadError
 from ._queries import Contacts, Hits, Queries
-from ._results import Field, Grid, Report
+from ._results import Field, Grid, Report, warn
 
 __all__ = [
     "BackendError",
@@ -35,7 +35,9 @@ __all__ = [
 
 def _run(job: str, source: Any, options: dict[str, Any]) -> Any:
     inputs, is_batch = to_inputs(source)
-    reports = [Report(native) for native in _native.run(job, inputs, encode(options))]
+    natives = _native.run(job, inputs, encode(options))
+    warn([note for native in natives for note in native.notes()], depth=2)
+    reports = [Report(native) for native in natives]
     return reports if is_batch else reports[0]
 
 
@@ -73,5 +75,7 @@ def sdf(source: Source, **options: Any) -> Field: ...
 def sdf(source: Any, **options: Any) -> Any:
     """A signed distance grid for each part."""
     inputs, is_batch = to_inputs(source)
-    fields = [Field(_native.bake(one, encode(options))) for one in inputs]
+    baked = [_native.bake(one, encode(options)) for one in inputs]
+    warn([note for _, notes in baked for note in notes])
+    fields = [Field(target) for target, _ in baked]
     return fields if is_batch else fields[0]

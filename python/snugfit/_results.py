@@ -18,9 +18,10 @@ from ._inputs import Floats, Path, encode, triples
 from ._queries import Queries
 
 
-def _warn(notes: list[str]) -> None:
+def warn(notes: list[str], depth: int = 1) -> None:
+    """Shows notes as warnings from the user's line, which is `depth` calls above the caller."""
     for note in notes:
-        warnings.warn(note, stacklevel=3)
+        warnings.warn(note, stacklevel=depth + 2)
 
 
 class Report(Queries):
@@ -64,12 +65,12 @@ class Report(Queries):
 
     def save(self, path: Path, source: Path | None = None, **options: Any) -> None:
         """Writes the format that the extension, or `format`, names. Warns of what the target made it change."""
-        _warn(self._report.save(path, source, encode(options)))
+        warn(self._report.save(path, source, encode(options)))
 
     def preview(self, path: Path | None = None, source: Path | None = None) -> bytes:
         """A PNG of the shapes over the model, also saved if a path is given. `source` is where a moved model is."""
         picture, notes = self._report.draw("preview", path, None, source)
-        _warn(notes)
+        warn(notes)
         return picture
 
     def plot(self, path: Path | None = None, part: str | None = None) -> bytes:
@@ -133,7 +134,7 @@ class Field(Queries):
 
     def save(self, path: Path) -> None:
         """Writes .npz, .vti or .vf."""
-        _warn(self._target.save(path))
+        warn(self._target.save(path))
 
     def preview(self, path: Path | None = None) -> bytes:
         """A PNG of the surface and three slices, also saved if a path is given."""

@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::args::CompareArgs;
-use super::batch::{Batch, drop_traces, failure_line, settings_of};
+use super::batch::Output;
 use super::journal::Journal;
+use super::reports::{drop_traces, failure_line, settings_of};
 use super::standings::Standings;
 use super::terminal::Terminal;
 use crate::error::require;
@@ -27,13 +28,17 @@ pub fn run(arguments: CompareArgs, terminal: &Terminal) -> Result<()> {
     options.check()?;
     let has_axis = options.shape.iter().any(|kind| matches!(kind, Kind::Cylinder | Kind::Capsule));
     require(landscape.is_none() || has_axis, "landscape", "set", "a cylinder or a capsule among the shapes")?;
-    let mut batch =
-        Batch::new(&input, [&output, &traces, &plot, &landscape].into_iter().flatten().map(PathBuf::as_path))?;
     let (mut rows, mut traces) = (journal("output", output.as_ref())?, journal("traces", traces.as_ref())?);
     let with_format =
         |path: Option<PathBuf>| path.map(|path| ImageFormat::of(&path).map(|format| (path, format))).transpose();
     let (plot, landscape) = (with_format(plot)?, with_format(landscape)?);
-    landscape.iter().try_for_each(|(path, _)| batch.require_own_file("landscape", path))?;
+    let outputs = [
+        rows.as_ref().map(|rows| Output::for_all_inputs("output", &rows.path)),
+        traces.as_ref().map(|traces| Output::for_all_inputs("traces", &traces.path)),
+        plot.as_ref().map(|(path, _)| Output::for_all_inputs("plot", path)),
+        landscape.as_ref().map(|(path, _)| Output::for_each_input("landscape", path)),
+    ];
+    let mut batch = terminal.batch(&input, &outputs.into_iter().flatten().collect::<Vec<_>>(), None)?;
 
     let (mut comparison, mut overall) = (Comparison::default(), Standings::default());
     let inputs = std::mem::take(&mut batch.inputs);
@@ -49,6 +54,7 @@ pub fn run(arguments: CompareArgs, terminal: &Terminal) -> Result<()> {
                 return if json { terminal.print(&failure_line(source, &error)) } else { Ok(()) };
             }
         };
+        terminal.notes_on(source, &scene.notes);
         batch.guard.protect(scene.files.iter().skip(1));
         let found = report.rows();
         rows.iter_mut().try_for_each(|rows| rows.append_rows(&found, &batch.guard))?;

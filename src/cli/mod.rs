@@ -5,6 +5,8 @@ mod batch;
 mod compare;
 mod journal;
 mod query;
+mod reports;
+mod resume;
 mod saved;
 mod sdf;
 mod standings;
@@ -16,6 +18,7 @@ use clap::CommandFactory;
 
 use crate::{Error, Report, Result};
 use args::{Cli, Command};
+use reports::Chart;
 use terminal::Terminal;
 
 /// Runs the program and returns its exit status: 0 done, 1 an input failed, 2 wrong usage.
@@ -32,7 +35,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     }
     let terminal = Terminal::new();
     match execute(cli.command, &terminal) {
-        // A job is cancelled when whoever reads our output closes it, as `head` does.
+        // A job that writes no file is cancelled when whoever reads our output closes it, as `head` does.
         Ok(()) | Err(Error::Cancelled) => u8::from(terminal.has_failed()),
         Err(error) => {
             terminal.fail(&error);
@@ -46,15 +49,16 @@ fn execute(command: Command, terminal: &Terminal) -> Result<()> {
         Command::Fit { input, mut options, output, plot, curve } => {
             let keep_trace = options.trace;
             (options.trace, options.curve) = (keep_trace || plot.is_some(), curve.is_some());
-            let charts: [(_, _, batch::Chart); 2] = [
-                ("plot", plot, |report, format| crate::plot::convergence(report, None, format)),
-                ("curve", curve, crate::plot::curve),
-            ];
-            let charts: Vec<_> =
-                charts.into_iter().filter_map(|(flag, path, chart)| Some((flag, path?, chart))).collect();
-            batch::run(&input, &options, &output, &charts, keep_trace, terminal)
+            let plot = plot.map(|path| Chart {
+                flag: "plot",
+                path,
+                draw: |report, format| crate::plot::convergence(report, None, format),
+            });
+            let curve = curve.map(|path| Chart { flag: "curve", path, draw: crate::plot::curve });
+            let charts: Vec<_> = plot.into_iter().chain(curve).collect();
+            reports::run(&input, &options, &output, &charts, keep_trace, terminal)
         }
-        Command::Decompose { input, options, output } => batch::run(&input, &options, &output, &[], false, terminal),
+        Command::Decompose { input, options, output } => reports::run(&input, &options, &output, &[], false, terminal),
         Command::Sdf(arguments) => sdf::run(&arguments, terminal),
         Command::Query(arguments) => query::run(&arguments, terminal),
         Command::Compare(arguments) => compare::run(arguments, terminal),

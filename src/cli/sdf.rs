@@ -2,70 +2,91 @@
 
 use std::path::{Path, PathBuf};
 
+use serde_json::json;
+
 use super::args::SdfArgs;
-use super::batch::{Batch, failure_line};
+use super::batch::{Batch, Output};
+use super::reports::failure_line;
 use super::terminal::Terminal;
+use crate::plot::{self, ImageFormat};
 use crate::text::{digits, printable};
-use crate::write::{GridFormat, render_field};
-use crate::{Control, Error, Result};
+use crate::write::{Export, GridFormat, render_field};
+use crate::{Control, Error, Field, Result};
 
 pub fn run(arguments: &SdfArgs, terminal: &Terminal) -> Result<()> {
     let SdfArgs { input, options, output, format, preview, json } = arguments;
     options.check().and(input.read.check())?;
-    let mut batch = Batch::new(input, output.iter().chain(preview).map(PathBuf::as_path))?;
-    let format_of =
-        |path: &PathBuf| batch.require_own_file("output", path).and(format.map_or_else(|| GridFormat::of(path), Ok));
+    let format_of = |path: &PathBuf| format.map_or_else(|| GridFormat::of(path), Ok);
     let formats = output.iter().map(format_of).collect::<Result<Vec<_>>>()?;
-    preview.iter().try_for_each(|path| {
-        batch.require_own_file("preview", path).and(crate::plot::ImageFormat::require_png(path).map(drop))
-    })?;
+    preview.as_deref().map(ImageFormat::require_png).transpose()?;
+    if options.gradient && formats.iter().all(|&format| format == GridFormat::Vf) {
+        terminal.note("`--gradient` is ignored: only .npz and .vti files hold it");
+    }
+    let mut outputs: Vec<_> = output.iter().map(|path| Output::for_each_input("output", path)).collect();
+    outputs.extend(preview.iter().map(|path| Output::for_each_input("preview", path)));
+    let mut batch = terminal.batch(input, &outputs, None)?;
 
     let inputs = std::mem::take(&mut batch.inputs);
-    let mut bake = |source: &Path, control: &Control| {
-        let scene = crate::load(source, &input.read)?;
-        batch.guard.protect(&scene.files);
-        let field = crate::sdf::bake(&scene, options, control).map_err(|error| Error::read(source, error))?;
-        let mut files = Vec::new();
-        for (path, &format) in output.iter().zip(&formats) {
-            let export = render_field(&field, &batch.path_for(path, source), format)?;
-            export.notes.iter().for_each(|note| terminal.note(note));
-            files.extend(export.files);
-        }
-        if let Some(path) = preview {
-            files.push((
-                batch.path_for(path, source),
-                crate::plot::field_preview(
-                    &field,
-                    &source.file_name().unwrap_or_default().to_string_lossy(),
-                    scene.up,
-                )?,
-            ));
-        }
-        batch.guard.save_all(&files)?;
-        let as_json = |(name, pose, grid): (&str, &crate::Pose, &crate::Grid)| serde_json::json!({ "name": name, "part_to_world": pose, "nodes": grid.dimensions(), "origin": grid.origin(), "spacing": grid.spacing() });
-        let as_text = |(name, _, grid): (&str, _, &crate::Grid)| {
-            let [nx, ny, nz] = grid.dimensions();
-            printable(&format!(
-                "{}: {name}: {nx} × {ny} × {nz} nodes, {} apart",
-                source.display(),
-                digits(grid.spacing())
-            )) + "\n"
-        };
-        Ok(match json {
-            true => {
-                serde_json::json!({ "source": scene.source, "parts": field.parts().map(as_json).collect::<Vec<_>>() })
-                    .to_string()
-                    + "\n"
-            }
-            false => field.parts().map(as_text).collect(),
-        })
-    };
     terminal.with_progress(inputs.len(), |control| {
-        inputs.iter().try_for_each(|source| {
-            let lines = bake(source, control).inspect_err(|error| terminal.fail(error));
+        for source in &inputs {
+            let baked = bake(source, arguments, &formats, &mut batch, control, terminal);
             terminal.tick();
-            terminal
-                .print(&lines.unwrap_or_else(|error| if *json { failure_line(source, &error) } else { String::new() }))
-        })
+            match baked {
+                Ok(field) if *json => terminal.print(&as_json(source, &field))?,
+                Ok(field) => terminal.print(&for_people(source, &field))?,
+                Err(error) => {
+                    terminal.fail(&error);
+                    if *json {
+                        terminal.print(&failure_line(source, &error))?;
+                    }
+                }
+            }
+        }
+        Ok(())
     })
+}
+
+/// Bakes one input, and saves its files.
+fn bake(
+    source: &Path,
+    arguments: &SdfArgs,
+    formats: &[GridFormat],
+    batch: &mut Batch,
+    control: &Control,
+    terminal: &Terminal,
+) -> Result<Field> {
+    let scene = crate::load(source, &arguments.input.read)?;
+    terminal.notes_on(source, &scene.notes);
+    batch.guard.protect(&scene.files);
+    let field = crate::sdf::bake(&scene, &arguments.options, control).map_err(|error| Error::read(source, error))?;
+    let mut export = Export::default();
+    for (path, &format) in arguments.output.iter().zip(formats) {
+        export.extend(render_field(&field, &batch.path_for(path, source), format)?);
+    }
+    if let Some(path) = &arguments.preview {
+        let title = source.file_name().unwrap_or_default().to_string_lossy();
+        export.files.push((batch.path_for(path, source), plot::field_preview(&field, &title, scene.up)?));
+    }
+    terminal.notes(&export.notes);
+    batch.save(&export).map(|()| field)
+}
+
+fn as_json(source: &Path, field: &Field) -> String {
+    let mut parts = Vec::new();
+    for (name, pose, grid) in field.parts() {
+        let (nodes, origin, spacing) = (grid.dimensions(), grid.origin(), grid.spacing());
+        parts
+            .push(json!({ "name": name, "part_to_world": pose, "nodes": nodes, "origin": origin, "spacing": spacing }));
+    }
+    json!({ "source": source.to_string_lossy(), "parts": parts }).to_string() + "\n"
+}
+
+fn for_people(source: &Path, field: &Field) -> String {
+    let mut lines = String::new();
+    for (name, _, grid) in field.parts() {
+        let ([nx, ny, nz], spacing) = (grid.dimensions(), digits(grid.spacing()));
+        lines += &printable(&format!("{}: {name}: {nx} × {ny} × {nz} nodes, {spacing} apart", source.display()));
+        lines.push('\n');
+    }
+    lines
 }

@@ -1,12 +1,17 @@
-//! Standard output, messages, the progress bar and Ctrl-C.
+//! Standard output, messages, the progress bar and signals.
 
 use std::cell::Cell;
 use std::io::{IsTerminal, Write};
+use std::path::Path;
 use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use indicatif::{HumanDuration, ProgressBar, ProgressDrawTarget, ProgressStyle};
 
+use super::args::InputArgs;
+use super::batch::{Batch, Output};
+use super::resume::Finished;
 use crate::files::pause_writing;
 use crate::text::printable;
 use crate::{Control, Error, Result};
@@ -17,35 +22,87 @@ const QUIET_TIME: Duration = Duration::from_millis(400);
 pub struct Terminal {
     bar: ProgressBar,
     failed: Cell<bool>,
+    /// The run goes on for their sake if standard output is closed.
+    writes_files: Cell<bool>,
+}
+
+/// A signal does not end the program while this is held.
+pub fn defer_signals() -> MutexGuard<'static, ()> {
+    static DEFERRED: Mutex<()> = Mutex::new(());
+    DEFERRED.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Leaves between writes, when files are whole and so are lines.
+fn leave(reason: &str, status: i32) {
+    // A reader that has stalled could hold up a write for ever.
+    std::thread::spawn(move || {
+        std::thread::sleep(Duration::from_secs(10));
+        std::process::exit(status)
+    });
+    let _deferred = defer_signals();
+    let _writing = pause_writing();
+    _ = writeln!(std::io::stderr(), "\n{reason}");
+    std::process::exit(status);
+}
+
+#[cfg(unix)]
+fn handle_signals() {
+    use signal_hook::consts::{SIGINT, SIGTERM};
+    let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGINT, SIGTERM]) else { return };
+    std::thread::spawn(move || {
+        if let Some(signal) = signals.forever().next() {
+            leave(if signal == SIGINT { "interrupted" } else { "terminated" }, 128 + signal);
+        }
+    });
+}
+
+#[cfg(not(unix))]
+fn handle_signals() {
+    _ = ctrlc::set_handler(|| leave("interrupted", 130));
 }
 
 impl Terminal {
     pub fn new() -> Self {
-        // Leaving at once is safe between writes: files are whole, and so are lines.
-        _ = ctrlc::set_handler(|| {
-            // A reader that has stalled could hold up a write for ever.
-            std::thread::spawn(|| {
-                std::thread::sleep(Duration::from_secs(10));
-                std::process::exit(130)
-            });
-            let _writing = pause_writing();
-            eprintln!("\ninterrupted");
-            std::process::exit(130);
-        });
-        Self { bar: ProgressBar::hidden(), failed: Cell::new(false) }
+        handle_signals();
+        Self { bar: ProgressBar::hidden(), failed: Cell::new(false), writes_files: Cell::new(false) }
+    }
+
+    /// Plans a run, as [`Batch::new`] does.
+    pub fn batch(&self, input: &InputArgs, outputs: &[Output], finished: Option<Finished>) -> Result<Batch> {
+        self.writes_files.set(!outputs.is_empty());
+        Batch::new(input, outputs, finished)
     }
 
     /// Writes whole lines to standard output.
     pub fn print(&self, lines: &str) -> Result<()> {
         let _writing = pause_writing();
         match self.bar.suspend(|| std::io::stdout().write_all(lines.as_bytes())) {
-            Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Err(Error::Cancelled),
+            Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => {
+                if self.writes_files.get() {
+                    Ok(())
+                } else {
+                    Err(Error::Cancelled)
+                }
+            }
             written => written.map_err(|error| Error::write("standard output".as_ref(), error)),
         }
     }
 
     pub fn note(&self, note: &str) {
         _ = self.bar.suspend(|| writeln!(std::io::stderr(), "note: {}", printable(note)));
+    }
+
+    pub fn notes(&self, notes: &[String]) {
+        for note in notes {
+            self.note(note);
+        }
+    }
+
+    /// Notes about one input.
+    pub fn notes_on(&self, source: &Path, notes: &[String]) {
+        for note in notes {
+            self.note(&format!("{}: {note}", source.display()));
+        }
     }
 
     /// Reports an error, and remembers it for the exit status.

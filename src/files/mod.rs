@@ -5,9 +5,9 @@ mod save;
 use std::fs::File;
 use std::path::Path;
 
-#[cfg(feature = "cli")]
-pub use save::pause_writing;
 pub use save::{Guard, real_path};
+#[cfg(feature = "cli")]
+pub use save::{check_writable, is_stream, pause_writing};
 
 use crate::error::cause;
 use crate::limits;

@@ -1,6 +1,6 @@
 //! Saving: whole or not at all, and never over an input.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::io::Write;
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -35,6 +35,15 @@ impl Guard {
         }
     }
 
+    /// Removes a file that an earlier run made, unless it is an input, and then its folder if that is empty.
+    pub(crate) fn remove(&self, path: &Path) -> Result<()> {
+        if path.is_file() && self.resolve(path).is_ok() {
+            std::fs::remove_file(path).map_err(|error| Error::write(path, error))?;
+            _ = std::fs::remove_dir(path.with_file_name(""));
+        }
+        Ok(())
+    }
+
     /// [`save_all`](Self::save_all) for one file.
     pub fn save(&self, path: &Path, bytes: &[u8]) -> Result<()> {
         self.save_all(&[(path, bytes)])
@@ -43,6 +52,12 @@ impl Guard {
     /// Writes every file beside its place first, and only then moves them all in. Missing folders are made.
     pub fn save_all(&self, files: &[(impl AsRef<Path>, impl AsRef<[u8]>)]) -> Result<()> {
         let targets = files.iter().map(|(path, _)| self.resolve(path.as_ref())).collect::<Result<Vec<_>>>()?;
+        let mut contents = HashMap::new();
+        for (target, (path, bytes)) in targets.iter().zip(files) {
+            if !is_stream(target) && *contents.entry(real_path(target)).or_insert(bytes.as_ref()) != bytes.as_ref() {
+                return Err(Error::write(path.as_ref(), "two outputs would both be this file"));
+            }
+        }
         let _writing = pause_writing();
         let mut staged = Vec::new();
         for (target, (path, bytes)) in targets.iter().zip(files) {
@@ -58,6 +73,9 @@ impl Guard {
 /// Where `path` will lead once its missing folders are made: absolute, with no `..` or link among its folders.
 pub fn real_path(path: &Path) -> PathBuf {
     let path = std::path::absolute(path).unwrap_or_else(|_| path.into());
+    if let (Some(Ok(folder)), Some(name)) = (path.parent().map(Path::canonicalize), path.file_name()) {
+        return folder.join(name);
+    }
     let mut real = PathBuf::new();
     for component in path.components() {
         real = real.canonicalize().unwrap_or(real);
@@ -66,12 +84,38 @@ pub fn real_path(path: &Path) -> PathBuf {
     real
 }
 
-/// A temporary file beside `target` that holds `bytes`. A pipe or a device is written directly.
+/// Whether a path is a pipe or a device, which is written directly and may take several outputs.
+pub fn is_stream(path: &Path) -> bool {
+    path.metadata().is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir())
+}
+
+/// Refuses the first file that could not be written, and leaves nothing behind. Each is given as it was named, and
+/// as its [`real_path`].
+#[cfg(feature = "cli")]
+pub fn check_writable<'a>(targets: impl IntoIterator<Item = (&'a Path, &'a Path)>) -> Result<()> {
+    let mut tried = HashSet::new();
+    for (name, target) in targets {
+        match target.metadata() {
+            Err(error) if error.kind() != std::io::ErrorKind::NotFound => return Err(Error::write(name, error)),
+            _ if is_stream(target) => continue,
+            _ => {}
+        }
+        let Some(folder) = target.ancestors().skip(1).find(|folder| folder.exists()) else { continue };
+        if tried.insert(folder) {
+            let _writing = pause_writing();
+            tempfile::tempfile_in(folder)
+                .map_err(|error| Error::write(name, format_args!("its folder takes no new file: {}", error.kind())))?;
+        }
+    }
+    Ok(())
+}
+
+/// A temporary file beside `target` that holds `bytes`.
 fn stage(target: &Path, bytes: &[u8]) -> std::io::Result<Option<NamedTempFile>> {
-    let existing = target.metadata().ok();
-    if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+    if is_stream(target) {
         return std::fs::write(target, bytes).map(|()| None);
     }
+    let existing = target.metadata().ok();
     let folder = target.parent().unwrap_or(Path::new(""));
     std::fs::create_dir_all(folder)?;
     // tempfile's own files are private; an output should have the permissions of any other new file.

@@ -96,6 +96,11 @@ impl Mesh {
         self.faces().map(|[a, b, c]| (a - origin).dot(&(b - a).cross(&(c - a)))).sum::<f64>() / 6.0
     }
 
+    /// Of all the triangles.
+    pub(crate) fn area(&self) -> f64 {
+        self.faces().map(|face| super::triangle::normal(&face).norm() / 2.0).sum()
+    }
+
     /// One mesh from many. Where some have triangles, point clouds among them become degenerate
     /// triangles, so that they stay in use.
     pub(crate) fn merged(mut meshes: Vec<Self>) -> Self {

@@ -30,6 +30,8 @@ pub struct Body<'a> {
     pub shapes: Vec<Shape>,
     /// The shapes are the link's own collisions.
     pub is_kept: bool,
+    /// How much farther they may reach before they pass the tolerance that they were made to.
+    pub room: f64,
 }
 
 /// Links, and what was fitted to each.

@@ -7,7 +7,8 @@ use std::path::PathBuf;
 use nalgebra::Rotation3;
 
 use super::tree;
-use crate::geom::{Matrix, Pose, Vector};
+use crate::geom::{Aabb, Matrix, Pose, Vector};
+use crate::text::Edit;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Motion {
@@ -29,12 +30,30 @@ pub struct Joint {
     pub origin: Pose,
     /// A unit vector in the link's frame.
     pub axis: Vector,
+    /// Equal ones lock the joint.
     pub limits: Option<[f64; 2]>,
     pub effort: f64,
     pub damping: f64,
     pub friction: f64,
     /// The link whose joint this one follows, a multiplier and an offset.
     pub mimic: Option<(usize, f64, f64)>,
+}
+
+impl Joint {
+    /// The only position that it can have, if it is locked.
+    pub fn locked_at(&self) -> Option<f64> {
+        let [lower, upper] = self.limits?;
+        (lower == upper).then_some(lower)
+    }
+
+    /// What a hinge or a slide at `position` does to its link.
+    pub fn motion_at(&self, position: f64) -> Pose {
+        match self.motion {
+            Motion::Hinge => Pose { rotation: Rotation3::new(self.axis * position).into(), ..Pose::default() },
+            Motion::Slide => Pose::at(self.axis * position),
+            Motion::Fixed | Motion::Ball | Motion::Planar | Motion::Floating => Pose::default(),
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -50,9 +69,21 @@ pub struct Link {
     pub parent: Option<usize>,
     pub joint: Joint,
     pub inertial: Option<Inertial>,
-    /// The bytes of its element in [`Urdf::text`], and of each `<collision>` in it.
+    /// The bytes of its element in [`Urdf::text`].
     pub span: Range<usize>,
-    pub collision_spans: Vec<Range<usize>>,
+    pub collisions: Vec<Collision>,
+}
+
+/// A `<collision>` of the source. Ranges are bytes of [`Urdf::text`].
+#[derive(Clone, Debug)]
+pub struct Collision {
+    pub span: Range<usize>,
+    pub name: Option<String>,
+    /// Its other attributes, and its children besides the origin and the geometry: friction and the like.
+    pub attributes: Vec<Range<usize>>,
+    pub details: Vec<Range<usize>>,
+    /// In the link's frame. Only its origin, if its geometry was not read.
+    pub bounds: Aabb,
 }
 
 /// A file that the URDF names by a relative path.
@@ -77,7 +108,13 @@ pub struct Robot {
 pub struct Urdf {
     /// Writers change it only by splicing.
     pub text: String,
+    /// Where relative paths start from.
+    pub folder: PathBuf,
     pub references: Vec<Reference>,
+    /// Some mesh is named by `package://`, so the robot is meant for ROS.
+    pub uses_packages: bool,
+    /// What makes it version 1.1, if it is below that.
+    pub upgrade: Option<Edit>,
 }
 
 impl Robot {
@@ -118,9 +155,7 @@ impl Robot {
                 let position = mimic.map_or(drawn[link], |(leader, factor, offset)| drawn[leader] * factor + offset);
                 let mut vector = || Vector::from_fn(|_, _| 2.0 * rng.f64() - 1.0);
                 let (turn, translation) = match motion {
-                    Motion::Fixed => Default::default(),
-                    Motion::Hinge => (axis * position, Vector::zeros()),
-                    Motion::Slide => (Vector::zeros(), axis * position),
+                    Motion::Fixed | Motion::Hinge | Motion::Slide => return self.links[link].joint.motion_at(position),
                     Motion::Ball => (vector() * PI, Vector::zeros()),
                     Motion::Planar => (axis * position, axis.cross(&vector()) * range),
                     Motion::Floating => (vector() * PI, vector() * range),

@@ -39,7 +39,11 @@ impl Pictures<'_> {
 
     fn draw_slice<B: DrawingBackend>(&self, area: &Area<B>, across: usize) -> Drawn<B> {
         let bounds = self.field.bounds();
-        let upward = if self.up == Up::Y { [1, 2, 1] } else { [2, 2, 1] }[across];
+        let upward = match self.up {
+            Up::X => [2, 0, 0],
+            Up::Y => [1, 2, 1],
+            Up::Z => [2, 2, 1],
+        }[across];
         let (right, down) = (Vector::ith(3 - across - upward, 1.0), Vector::ith(upward, -1.0));
         let (step, interval) = (1.06 * bounds.size() / SAMPLES as f64, bounds.size() / CONTOURS);
         paint(area, |sample| {

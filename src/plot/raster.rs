@@ -35,10 +35,12 @@ pub struct Camera {
 impl Camera {
     /// Frames `points`.
     pub fn new(up: Up, points: impl IntoIterator<Item = Point>) -> Self {
-        let (toward_viewer, up) = match up {
-            Up::Y => (Vector::new(0.62, 0.36, 1.0), Vector::y()),
-            Up::Z => (Vector::new(0.62, -1.0, 0.42), Vector::z()),
+        let toward_viewer = match up {
+            Up::X => Vector::new(0.42, 0.62, -1.0),
+            Up::Y => Vector::new(0.62, 0.36, 1.0),
+            Up::Z => Vector::new(0.62, -1.0, 0.42),
         };
+        let up = up.vector();
         let (away, right) = (-toward_viewer.normalize(), up.cross(&toward_viewer).normalize());
         let axes = Matrix::from_columns(&[right, away.cross(&right), away]).transpose();
         let seen = Aabb::around(points.into_iter().map(|point| axes * point));

@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use crate::text::to_settings;
-use crate::{Error, Kind, Mesh, Point, ReadOptions, Result, Scene};
+use crate::{Kind, Point, ReadOptions, Result, Scene};
 
 /// Keyword arguments that have yet to be claimed.
 pub struct Keywords(Map<String, Value>);
@@ -75,11 +75,7 @@ impl Source {
     pub fn load(self, name: &str, options: &ReadOptions) -> Result<Scene> {
         match self {
             Self::Path(path) => crate::load(path, options),
-            Self::Arrays(vertices, triangles) => {
-                let mesh =
-                    Mesh::new(vertices, triangles).map_err(|error| Error::Invalid(format!("{name}: {error}")))?;
-                crate::read::load_mesh(name, mesh, options)
-            }
+            Self::Arrays(vertices, triangles) => crate::read::load_arrays(name, vertices, triangles, options),
         }
     }
 }

@@ -88,6 +88,10 @@ impl PyReport {
         self.0.to_json()
     }
 
+    fn notes(&self) -> Vec<String> {
+        self.0.notes.iter().map(|note| format!("{}: {note}", self.0.source)).collect()
+    }
+
     fn table(&self) -> String {
         self.0.to_string()
     }
@@ -100,7 +104,7 @@ impl PyReport {
         let mut keywords = Keywords::parse(options)?;
         let options: ExportOptions = keywords.take()?;
         keywords.finish()?;
-        let uses_scene = options.format_of(&path)?.uses_scene(&self.0);
+        let uses_scene = options.uses_scene(options.format_of(&path)?, &self.0);
         let save = |scene: Option<&Scene>| write::save(&self.0, scene, &path, &options);
         let (notes, about_model) = py.detach(|| self.with_scene(uses_scene, source.as_deref(), save))?;
         Ok([about_model, notes].concat())

@@ -24,13 +24,15 @@ type Floats<'py, T> = Bound<'py, PyArray1<T>>;
 type GridArrays<'py> = (String, Floats<'py, f32>, Floats<'py, f32>);
 
 #[pyfunction]
-pub fn bake(py: Python<'_>, input: Input, options: &str) -> PyResult<PyTarget> {
+pub fn bake(py: Python<'_>, input: Input, options: &str) -> PyResult<(PyTarget, Vec<String>)> {
     let (mut keywords, source) = (Keywords::parse(options)?, Source::new(&input)?);
     let (read, options): (ReadOptions, crate::SdfOptions) = (keywords.take()?, keywords.take()?);
     keywords.finish()?;
     interruptible(py, |control| {
         let scene = source.load("mesh", &read)?;
-        Ok(PyTarget(Target::Grids(crate::sdf::bake(&scene, &options, control)?), Some((scene.up, scene.files))))
+        let field = crate::sdf::bake(&scene, &options, control)?;
+        let notes = scene.notes.iter().map(|note| format!("{}: {note}", scene.source)).collect();
+        Ok((PyTarget(Target::Grids(field), Some((scene.up, scene.files))), notes))
     })
 }
 

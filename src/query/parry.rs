@@ -34,7 +34,7 @@ pub fn to_parry(shape: &Shape) -> Option<(math::Pose, SharedShape)> {
         Shape::Cylinder(cylinder) => SharedShape::cylinder(cylinder.half_length, cylinder.radius),
         Shape::Box(cuboid) => SharedShape::cuboid(cuboid.half_extents.x, cuboid.half_extents.y, cuboid.half_extents.z),
         Shape::Hull(hull) => {
-            let vertices: Vec<_> = hull.vertices.iter().map(theirs).collect();
+            let vertices: Vec<_> = hull.anchored().vertices().iter().map(theirs).collect();
             SharedShape::convex_mesh(vertices.clone(), &hull.triangles)
                 .or_else(|| SharedShape::convex_hull(&vertices))?
         }

@@ -3,10 +3,10 @@
 //! `up_axis` turns nothing, as in ROS; it only tells pictures which way is up.
 
 use foldhash::HashMap;
+use itertools::Itertools;
 use nalgebra::Rotation3;
-use roxmltree::Node;
 
-use super::xml::{self, at, child, children};
+use super::xml::{self, Node, at, child, children};
 use super::{Parsed, text};
 use crate::geom::polygon::{fan, strip, triangulate};
 use crate::geom::{Affine, Mesh, Point, Vector, unit_or};
@@ -14,25 +14,17 @@ use crate::limits;
 use crate::scene::{Object, Up};
 
 pub fn read(source: &str) -> Parsed<(Vec<Object>, Up)> {
-    let document = xml::parse(source)?;
-    let root = document.root_element();
-    if root.tag_name().name() != "COLLADA" {
+    let root = &xml::parse(source)?;
+    if root.tag != "COLLADA" {
         return Err(at(root, "this is not COLLADA: the root element is not <COLLADA>"));
     }
     let asset = |tag| child(child(root, "asset")?, tag);
     let meter = asset("unit").and_then(|unit| Some(xml::numbers::<1>(unit, unit.attribute("meter")?))).transpose()?;
     let to_metres = Affine::new_scaling(meter.map_or(1.0, |[meter]| meter));
-    let up = if asset("up_axis").and_then(|axis| axis.text()).is_some_and(|axis| axis.trim() == "Z_UP") {
-        Up::Z
-    } else {
-        Up::Y
-    };
+    let up = if asset("up_axis").is_some_and(|axis| axis.words().eq(["Z_UP"])) { Up::Z } else { Up::Y };
 
     // Some exporters give a node and its geometry one id, so the tag is part of the key.
-    let ids = document
-        .descendants()
-        .filter_map(|node| Some(((node.tag_name().name(), node.attribute("id")?), node)))
-        .collect();
+    let ids = root.descendants().filter_map(|node| Some(((node.tag, node.attribute("id")?), node))).collect();
     let mut reader =
         Reader { ids, meshes: HashMap::default(), objects: Vec::new(), path: Vec::new(), visits: 0, size: 0 };
     let instance = child(root, "scene").and_then(|scene| child(scene, "instance_visual_scene"));
@@ -51,11 +43,12 @@ pub fn read(source: &str) -> Parsed<(Vec<Object>, Up)> {
 }
 
 struct Reader<'a> {
-    ids: HashMap<(&'a str, &'a str), Node<'a, 'a>>,
-    meshes: HashMap<roxmltree::NodeId, Mesh>,
+    ids: HashMap<(&'a str, &'a str), Node<'a>>,
+    /// By where each geometry starts in the file.
+    meshes: HashMap<usize, Mesh>,
     objects: Vec<Object>,
     /// The nodes being visited.
-    path: Vec<Node<'a, 'a>>,
+    path: Vec<Node<'a>>,
     /// Instances can multiply: these count nodes visited and geometry placed.
     visits: usize,
     size: usize,
@@ -63,15 +56,15 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     /// The `<tag>` that an attribute of `node` refers to.
-    fn target(&self, node: Node<'a, 'a>, attribute: &str, tag: &'a str) -> Parsed<Node<'a, 'a>> {
+    fn target(&self, node: Node<'a>, attribute: &str, tag: &'a str) -> Parsed<Node<'a>> {
         let url = node.attribute(attribute).unwrap_or_default();
         let found = self.ids.get(&(tag, url.trim_start_matches('#'))).copied();
         found.ok_or_else(|| at(node, format_args!("this file has no <{tag}> called {}", text::quoted(url))))
     }
 
-    fn visit(&mut self, node: Node<'a, 'a>, parent: &Affine) -> Parsed<()> {
+    fn visit(&mut self, node: Node<'a>, parent: &Affine) -> Parsed<()> {
         self.visits += 1;
-        if self.path.contains(&node) {
+        if self.path.iter().any(|&visited| std::ptr::eq(visited, node)) {
             return Err(at(node, "this node is in a cycle: it holds an <instance_node> of itself; remove that"));
         }
         if self.path.len() > limits::DEPTH || self.visits > limits::PARTS {
@@ -81,9 +74,9 @@ impl<'a> Reader<'a> {
             ));
         }
         self.path.push(node);
-        let map = node.children().try_fold(*parent, |map, step| transform(step).map(|step| map * step))?;
-        for item in node.children() {
-            match item.tag_name().name() {
+        let map = node.children.iter().try_fold(*parent, |map, step| transform(step).map(|step| map * step))?;
+        for item in &node.children {
+            match item.tag {
                 "node" => self.visit(item, &map)?,
                 "instance_node" => self.visit(self.target(item, "url", "node")?, &map)?,
                 "instance_geometry" => self.place(node, self.target(item, "url", "geometry")?, &map)?,
@@ -96,7 +89,7 @@ impl<'a> Reader<'a> {
     }
 
     /// A skin or a morph is read in its bind shape.
-    fn place_controller(&mut self, node: Node<'a, 'a>, mut controller: Node<'a, 'a>, map: &Affine) -> Parsed<()> {
+    fn place_controller(&mut self, node: Node<'a>, mut controller: Node<'a>, map: &Affine) -> Parsed<()> {
         let mut map = *map;
         for _ in 0..limits::DEPTH {
             let Some(kind) = child(controller, "skin").or_else(|| child(controller, "morph")) else { break };
@@ -109,12 +102,12 @@ impl<'a> Reader<'a> {
         Err(at(controller, "this controller leads to no geometry"))
     }
 
-    fn place(&mut self, node: Node<'a, 'a>, geometry: Node<'a, 'a>, map: &Affine) -> Parsed<()> {
-        if !self.meshes.contains_key(&geometry.id()) {
+    fn place(&mut self, node: Node<'a>, geometry: Node<'a>, map: &Affine) -> Parsed<()> {
+        if !self.meshes.contains_key(&geometry.span.start) {
             let mesh = child(geometry, "mesh").map_or(Ok(Mesh::default()), |mesh| self.read_mesh(mesh))?;
-            self.meshes.insert(geometry.id(), mesh);
+            self.meshes.insert(geometry.span.start, mesh);
         }
-        let mesh = &self.meshes[&geometry.id()];
+        let mesh = &self.meshes[&geometry.span.start];
         self.size += mesh.vertices().len().max(mesh.triangles().len());
         if self.size > limits::ELEMENTS {
             return Err(at(node, format_args!("the scene has more than {} vertices or triangles", limits::ELEMENTS)));
@@ -124,7 +117,7 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn read_mesh(&self, mesh: Node<'a, 'a>) -> Parsed<Mesh> {
+    fn read_mesh(&self, mesh: Node<'a>) -> Parsed<Mesh> {
         let input =
             |node, semantic| children(node, "input").find(|input| input.attribute("semantic") == Some(semantic));
         let Some(position) = child(mesh, "vertices").and_then(|vertices| input(vertices, "POSITION")) else {
@@ -135,8 +128,8 @@ impl<'a> Reader<'a> {
             .find(|source| source.attribute("id") == position.attribute("source").and_then(|url| url.get(1..)));
         let vertices = positions(own.map_or_else(|| self.target(position, "source", "source"), Ok)?)?;
         let mut triangles = Vec::new();
-        for element in mesh.children() {
-            let (tag, Some(vertex)) = (element.tag_name().name(), input(element, "VERTEX")) else { continue };
+        for element in &mesh.children {
+            let (tag, Some(vertex)) = (element.tag, input(element, "VERTEX")) else { continue };
             let stride = 1 + children(element, "input").map(|input| integer(input, "offset", 0)).max().unwrap_or(0);
             let holes = children(element, "ph").filter_map(|with_holes| child(with_holes, "p"));
             for list in children(element, "p").chain(holes) {
@@ -172,20 +165,15 @@ fn integer(node: Node, attribute: &str, default: usize) -> usize {
     node.attribute(attribute).and_then(|value| value.trim().parse::<u32>().ok()).map_or(default, |value| value as usize)
 }
 
-/// The words of an element, which comments may interrupt.
-fn words<'a>(node: Node<'a, 'a>) -> impl Iterator<Item = &'a str> {
-    node.children().filter(Node::is_text).filter_map(|piece| piece.text()).flat_map(str::split_ascii_whitespace)
-}
-
 fn indices(list: Node, offset: usize, stride: usize) -> Parsed<Vec<u32>> {
     let parse = |word: &str| word.parse().map_err(|_| at(list, format_args!("{} is not an index", text::quoted(word))));
-    words(list).skip(offset).step_by(stride).map(parse).collect()
+    list.words().skip(offset).step_by(stride).map(parse).collect()
 }
 
 fn positions(source: Node) -> Parsed<Vec<Point>> {
     let array = child(source, "float_array").ok_or_else(|| at(source, "the positions have no <float_array>"))?;
     let values: Vec<f64> =
-        words(array).map(text::coordinate).collect::<Parsed<_>>().map_err(|cause| at(array, cause))?;
+        array.words().map(text::coordinate).collect::<Parsed<_>>().map_err(|cause| at(array, cause))?;
     let accessor =
         child(source, "technique_common").and_then(|technique| child(technique, "accessor")).unwrap_or(source);
     let rows = values
@@ -196,13 +184,13 @@ fn positions(source: Node) -> Parsed<Vec<Point>> {
 }
 
 fn matrix(node: Node) -> Parsed<Affine> {
-    xml::numbers::<16>(node, node.text().unwrap_or_default()).map(|rows| Affine::from_row_slice(&rows))
+    xml::numbers::<16>(node, &node.words().join(" ")).map(|rows| Affine::from_row_slice(&rows))
 }
 
 /// What one child of a node adds to its transform.
 fn transform(step: Node) -> Parsed<Affine> {
-    let words = step.text().unwrap_or_default();
-    Ok(match step.tag_name().name() {
+    let words = &step.words().join(" ");
+    Ok(match step.tag {
         "matrix" => matrix(step)?,
         "translate" => Affine::new_translation(&Vector::from(xml::numbers::<3>(step, words)?)),
         "scale" => Affine::new_nonuniform_scaling(&Vector::from(xml::numbers::<3>(step, words)?)),

@@ -1,11 +1,11 @@
 //! Files to scenes.
 
+mod cloud;
 mod collada;
 mod gltf;
 mod npy;
 mod obj;
 mod options;
-mod packages;
 mod ply;
 mod stl;
 mod table;
@@ -15,10 +15,13 @@ pub(crate) mod xml;
 
 use std::path::{Path, PathBuf};
 
-pub use options::{Geometry, ReadOptions};
+use itertools::Itertools;
+
+pub use options::{Geometry, MeshUp, ReadOptions};
+pub(crate) use urdf::package_around;
 
 use crate::error::cause;
-use crate::files::{contents, extension, open};
+use crate::files::{contents, extension, open, read_bytes};
 use crate::geom::Mesh;
 use crate::scene::selection::Selection;
 use crate::scene::{Object, Part, Scene, Split, Up, split_objects};
@@ -39,7 +42,7 @@ enum Format {
     Urdf,
 }
 
-const EXTENSIONS: [(&str, Format); 14] = [
+const EXTENSIONS: [(&str, Format); 15] = [
     ("obj", Format::Obj),
     ("stl", Format::Stl),
     ("ply", Format::Ply),
@@ -51,6 +54,7 @@ const EXTENSIONS: [(&str, Format); 14] = [
     ("npy", Format::Npy),
     ("gltf", Format::Gltf),
     ("glb", Format::Gltf),
+    ("vrm", Format::Gltf),
     ("dae", Format::Collada),
     ("urdf", Format::Urdf),
     ("xacro", Format::Urdf),
@@ -70,41 +74,59 @@ pub fn load(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Scene> {
     read_scene(path, options, &selection_of(options)?).map_err(|cause| Error::read(path, cause))
 }
 
-/// A mesh in memory, split and selected as a file's would be.
+/// Arrays in memory, read as a file's would be.
 #[cfg(feature = "python")]
-pub(crate) fn load_mesh(name: &str, mesh: Mesh, options: &ReadOptions) -> Result<Scene> {
+pub(crate) fn load_arrays(
+    name: &str,
+    vertices: Vec<crate::Point>,
+    triangles: Vec<[u32; 3]>,
+    options: &ReadOptions,
+) -> Result<Scene> {
     let selection = selection_of(options)?;
-    let mut scene = Scene::from_mesh(name, mesh, split_of(options).unwrap_or(Split::None))?;
-    select(&mut scene.parts, &selection).map_err(Error::Invalid)?;
-    Ok(Scene { settings: crate::text::to_settings(options), ..scene })
+    let read = || {
+        let mut notes = Vec::new();
+        let mesh = cloud::mesh_or_cloud(vertices, triangles, &mut notes)?;
+        let parts = split(name, vec![Object { name: name.into(), mesh }], options)?;
+        let parts = select(parts, &selection, &mut notes)?;
+        finish(Scene { notes, ..Scene::new(name, parts).map_err(cause)? }, options)
+    };
+    read().map_err(|cause: String| Error::Invalid(format!("{name}: {cause}")))
 }
 
 fn selection_of(options: &ReadOptions) -> Result<Selection> {
     options.check()?;
-    let has_patterns = options.ragdoll || !options.include.is_empty() || !options.exclude.is_empty();
-    if has_patterns {
-        Selection::new(&options.include, &options.exclude, options.ragdoll)
-    } else {
-        Ok(Selection::default())
-    }
+    Selection::new(&options.include, &options.exclude, options.ragdoll)
 }
 
 fn split_of(options: &ReadOptions) -> Option<Split> {
     options.split.or((options.ragdoll || options.animations).then_some(Split::Bones))
 }
 
-fn select(parts: &mut Vec<Part>, selection: &Selection) -> Parsed<()> {
-    let had_parts = !parts.is_empty();
+fn split(name: &str, objects: Vec<Object>, options: &ReadOptions) -> Parsed<Vec<Part>> {
+    split_objects(name, objects, split_of(options).unwrap_or(Split::None)).map_err(cause)
+}
+
+/// Notes the patterns that match none of `names`, and refuses those that leave none.
+fn check_patterns(names: &[&str], selection: &Selection, notes: &mut Vec<String>) -> Parsed<()> {
+    let unmatched = selection.unmatched(names);
+    if !names.is_empty() && names.iter().all(|name| selection.rejects(name)) {
+        return Err(["the patterns leave no part".into()].iter().chain(&unmatched).join("; "));
+    }
+    notes.extend(unmatched);
+    Ok(())
+}
+
+fn select(mut parts: Vec<Part>, selection: &Selection, notes: &mut Vec<String>) -> Parsed<Vec<Part>> {
+    check_patterns(&parts.iter().map(|part| &*part.name).collect_vec(), selection, notes)?;
     parts.retain(|part| !selection.rejects(&part.name));
-    if had_parts && parts.is_empty() { Err("the patterns leave no part".into()) } else { Ok(()) }
+    Ok(parts)
 }
 
 /// The other files that a robot or a `.gltf` file names, without reading their geometry. None if it cannot be read.
 #[cfg(feature = "cli")]
 pub(crate) fn named_files(path: &Path, options: &ReadOptions) -> Vec<PathBuf> {
-    use crate::files::read_bytes;
     let find = || match &*extension(path) {
-        "urdf" => Ok(urdf::named_files(xml::parse(&xml::decode(&read_bytes(path)?))?.root_element(), path, options)),
+        "urdf" => Ok(urdf::named_files(&xml::parse(&xml::decode(&read_bytes(path)?))?, path, options)),
         "gltf" => Ok(gltf::Model::read(path, &read_bytes(path)?)?.files().to_vec()),
         _ => Parsed::Ok(Vec::new()),
     };
@@ -112,77 +134,118 @@ pub(crate) fn named_files(path: &Path, options: &ReadOptions) -> Vec<PathBuf> {
 }
 
 fn read_scene(path: &Path, options: &ReadOptions, selection: &Selection) -> Parsed<Scene> {
-    let name = path.file_stem().unwrap_or_default().to_string_lossy();
-    let split = split_of(options);
-    let plain = |objects| split_objects(&name, objects, split.unwrap_or(Split::None)).map_err(cause);
-    let (mut robot, mut is_rig) = (None, false);
-    let (file, size) = open(path)?;
-    let (mut parts, up, mut files) = match format_of(path)? {
-        Format::Urdf => {
-            let (mechanism, mut links, files) = urdf::read(path, &xml::decode(&contents(file, size)?), options)?;
-            if split.is_none_or(|split| split == Split::Links) {
-                robot = Some(mechanism);
-            } else {
-                let in_world = |link: Part| Object {
-                    mesh: link.mesh.mapped(|point| link.part_to_world.apply(point)),
-                    name: link.name,
-                };
-                links = plain(links.into_iter().map(in_world).collect())?;
-            }
-            (links, Up::Z, files)
-        }
-        Format::Gltf => {
-            let bytes = contents(file, size)?;
-            let model = gltf::Model::read(path, &bytes)?;
-            is_rig = model.is_skinned() && split.is_none_or(|split| split == Split::Bones);
-            let parts = if is_rig {
-                let rig = model.rig(if options.animations { options.frames } else { 0 })?;
-                rig.into_parts(selection, options.ragdoll).map_err(cause)?
-            } else {
-                plain(model.objects()?)?
-            };
-            (parts, Up::Y, model.files().to_vec())
-        }
-        _ => read_objects(path).and_then(|(objects, up, files)| Ok((plain(objects)?, up, files)))?,
+    // A file that cannot be opened says so before its name is judged.
+    open(path)?;
+    let mut notes = Vec::new();
+    let mut scene = match format_of(path)? {
+        Format::Urdf => read_robot(path, options, selection, &mut notes)?,
+        Format::Gltf => read_gltf(path, options, selection, &mut notes)?,
+        _ => plain_scene(path, read_objects(path, &mut notes)?, options, selection, &mut notes)?,
     };
-    // A rig has applied the patterns already, by folding bones.
-    if !is_rig {
-        select(&mut parts, selection)?;
-    }
-    files.insert(0, path.into());
-    let mut settings = crate::text::to_settings(options);
-    if robot.is_some() || is_rig {
-        settings.insert("split".into(), if is_rig { Split::Bones } else { Split::Links }.name().into());
-    }
-    Ok(Scene { up, files, settings, robot, ..Scene::new(path.to_string_lossy(), parts).map_err(cause)? })
+    scene.files.insert(0, path.into());
+    finish(Scene { notes, ..scene }, options)
 }
 
-/// The objects in a file, its up axis, and the other files that hold its data.
-fn read_objects(path: &Path) -> Parsed<(Vec<Object>, Up, Vec<PathBuf>)> {
+/// Applies the options that every format takes alike.
+fn finish(mut scene: Scene, options: &ReadOptions) -> Parsed<Scene> {
+    // A robot is scaled in its text.
+    let is_robot = format_of(scene.source.as_ref()) == Ok(Format::Urdf);
+    if !is_robot && options.scale != 1.0 {
+        for part in &mut scene.parts {
+            part.scale(options.scale).map_err(|error| format!("after `--scale`: {error}"))?;
+        }
+    }
+    if !is_robot && options.mesh_up.is_some() {
+        scene.notes.push("`--mesh-up` is ignored: it is for the meshes of a robot, and `--up` is for a model".into());
+    }
+    scene.up = options.up.unwrap_or(scene.up);
+    let own = std::mem::replace(&mut scene.settings, crate::text::to_settings(options));
+    scene.settings.extend(own);
+    Ok(scene)
+}
+
+fn stem(path: &Path) -> std::borrow::Cow<'_, str> {
+    path.file_stem().unwrap_or_default().to_string_lossy()
+}
+
+/// A scene whose format chose how it is split. Reports name that choice.
+fn split_by(split: Split, path: &Path, parts: Vec<Part>) -> Parsed<Scene> {
+    let mut scene = Scene::new(path.to_string_lossy(), parts).map_err(cause)?;
+    scene.settings.insert("split".into(), split.name().into());
+    Ok(scene)
+}
+
+fn plain_scene(
+    path: &Path,
+    file: ObjectFile,
+    options: &ReadOptions,
+    selection: &Selection,
+    notes: &mut Vec<String>,
+) -> Parsed<Scene> {
+    let parts = select(split(&stem(path), file.objects, options)?, selection, notes)?;
+    Ok(Scene { up: file.up, files: file.buffers, ..Scene::new(path.to_string_lossy(), parts).map_err(cause)? })
+}
+
+fn read_robot(path: &Path, options: &ReadOptions, selection: &Selection, notes: &mut Vec<String>) -> Parsed<Scene> {
+    let split = split_of(options).unwrap_or(Split::Links);
+    // Under any other split, the patterns are about parts that are not links.
+    let selects_links = matches!(split, Split::Links | Split::Objects);
+    let is_wanted = |link: &str| !selects_links || !selection.rejects(link);
+    let urdf::Model { robot, parts, files } =
+        urdf::read(path, &xml::decode(&read_bytes(path)?), options, is_wanted, notes)?;
+    if selects_links {
+        check_patterns(&robot.links.iter().map(|link| &*link.name).collect_vec(), selection, notes)?;
+    }
+    if split == Split::Links {
+        return Ok(Scene { files, robot: Some(robot), ..split_by(split, path, parts)? });
+    }
+    let in_world =
+        |link: Part| Object { mesh: link.mesh.mapped(|point| link.part_to_world.apply(point)), name: link.name };
+    let file = ObjectFile { objects: parts.into_iter().map(in_world).collect(), up: Up::Z, buffers: files };
+    let all = Selection::default();
+    plain_scene(path, file, options, if selects_links { &all } else { selection }, notes)
+}
+
+fn read_gltf(path: &Path, options: &ReadOptions, selection: &Selection, notes: &mut Vec<String>) -> Parsed<Scene> {
+    let bytes = read_bytes(path)?;
+    let model = gltf::Model::read(path, &bytes)?;
+    if !model.is_skinned() || split_of(options).is_some_and(|split| split != Split::Bones) {
+        return plain_scene(path, ObjectFile::of_gltf(&model)?, options, selection, notes);
+    }
+    let rig = model.rig(if options.animations { options.frames } else { 0 })?;
+    notes.extend(selection.unmatched(&rig.bones.iter().map(|bone| &*bone.name).collect_vec()));
+    let parts = rig.into_parts(selection, options.ragdoll).map_err(cause)?;
+    Ok(Scene { up: Up::Y, files: model.files().to_vec(), ..split_by(Split::Bones, path, parts)? })
+}
+
+/// What a file of meshes or points holds.
+struct ObjectFile {
+    objects: Vec<Object>,
+    up: Up,
+    /// The other files that hold its data.
+    buffers: Vec<PathBuf>,
+}
+
+impl ObjectFile {
+    fn of_gltf(model: &gltf::Model) -> Parsed<Self> {
+        Ok(Self { objects: model.objects()?, up: Up::Y, buffers: model.files().to_vec() })
+    }
+}
+
+fn read_objects(path: &Path, notes: &mut Vec<String>) -> Parsed<ObjectFile> {
     let unnamed = |mesh: Mesh| vec![Object { name: String::new(), mesh }];
     let (file, size) = open(path)?;
     let (objects, up) = match format_of(path)? {
-        Format::Obj => (obj::read(&text::decode(&contents(file, size)?))?, Up::Y),
+        Format::Obj => (obj::read(&text::decode(&contents(file, size)?), notes)?, Up::Y),
         Format::Stl => (stl::read(&contents(file, size)?)?, Up::Z),
-        Format::Ply => (unnamed(ply::read(&contents(file, size)?)?), Up::Y),
-        Format::Table => (unnamed(table::read(&text::decode(&contents(file, size)?))?), Up::Z),
-        Format::Npy => (unnamed(npy::read(file, size)?), Up::Z),
+        Format::Ply => (unnamed(ply::read(&contents(file, size)?, notes)?), Up::Y),
+        Format::Table => (unnamed(table::read(&text::decode(&contents(file, size)?), notes)?), Up::Z),
+        Format::Npy => (unnamed(npy::read(file, size, notes)?), Up::Z),
         Format::Collada => collada::read(&xml::decode(&contents(file, size)?))?,
-        Format::Gltf => {
-            let bytes = contents(file, size)?;
-            let model = gltf::Model::read(path, &bytes)?;
-            return Ok((model.objects()?, Up::Y, model.files().to_vec()));
-        }
+        Format::Gltf => return ObjectFile::of_gltf(&gltf::Model::read(path, &contents(file, size)?)?),
         Format::Urdf => return Err("this is a robot, not a mesh".into()),
     };
-    Ok((objects, up, Vec::new()))
-}
-
-/// A file as one mesh, and the other files that hold its data.
-fn read_mesh(path: &Path) -> Parsed<(Mesh, Vec<PathBuf>)> {
-    let (objects, _, files) = read_objects(path)?;
-    let mesh = Mesh::merged(objects.into_iter().map(|object| object.mesh).collect());
-    if mesh.vertices().is_empty() { Err("the mesh is empty".into()) } else { Ok((mesh, files)) }
+    Ok(ObjectFile { objects, up, buffers: Vec::new() })
 }
 
 /// The given files, with each folder replaced by the models in it and below it, sorted by name.

@@ -12,7 +12,7 @@ use crate::limits;
 /// Rows may carry normals, colours and the like after x, y and z.
 const MOST_COLUMNS: u64 = 16;
 
-pub fn read(file: File, size: u64) -> Parsed<Mesh> {
+pub fn read(file: File, size: u64, notes: &mut Vec<String>) -> Parsed<Mesh> {
     let mut reader = BufReader::with_capacity(1 << 18, file);
     // npyz parses the header by recursion, and all of it must be in the buffer to be checked.
     let start = reader.fill_buf().map_err(cause)?;
@@ -56,7 +56,7 @@ pub fn read(file: File, size: u64) -> Parsed<Mesh> {
         (TypeChar::Uint, 1) => points(array, |value: u8| value.into()),
         _ => Err(format!("the array holds `{scalar}`; save it as float32, float64 or integers")),
     };
-    Mesh::from_points(points?).map_err(cause)
+    super::cloud::cloud(points?, notes)
 }
 
 fn points<T: npyz::Deserialize>(array: NpyFile<impl Read>, widen: impl Fn(T) -> f64) -> Parsed<Vec<Point>> {

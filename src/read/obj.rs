@@ -14,7 +14,7 @@ use crate::geom::polygon::triangulate;
 use crate::geom::{Mesh, Point};
 use crate::scene::Object;
 
-pub fn read(source: &str) -> Parsed<Vec<Object>> {
+pub fn read(source: &str, notes: &mut Vec<String>) -> Parsed<Vec<Object>> {
     let chunks = text::parse_chunks(source, |line| !line.ends_with('\\'), |chunk| Ok(Plain::from(chunk)))?;
     if !source.ends_with(['\n', '\r']) {
         let tail = &source[source.rfind(['\n', '\r']).map_or(0, |end| end + 1)..];
@@ -22,7 +22,7 @@ pub fn read(source: &str) -> Parsed<Vec<Object>> {
             return Err(text::at(source, tail, "the file is truncated inside a face"));
         }
     }
-    parse(chunks).map_err(|cause| locate_fault(source).err().unwrap_or(cause))
+    parse(chunks, notes).map_err(|cause| locate_fault(source).err().unwrap_or(cause))
 }
 
 /// What divides a chunk's faces.
@@ -94,7 +94,7 @@ impl<I: Iterator<Item = String>> Read for Texts<I> {
     }
 }
 
-fn parse(mut chunks: Vec<Plain>) -> Parsed<Vec<Object>> {
+fn parse(mut chunks: Vec<Plain>, notes: &mut Vec<String>) -> Parsed<Vec<Object>> {
     let marks: Vec<Mark> = chunks.iter_mut().flat_map(|chunk| chunk.marks.drain(..)).collect();
     let has_faces = marks.iter().any(|mark| matches!(mark, Mark::Faces));
     let vertices: usize = chunks.iter().map(|chunk| chunk.vertices).sum();
@@ -104,7 +104,11 @@ fn parse(mut chunks: Vec<Plain>) -> Parsed<Vec<Object>> {
         BufReader::new(Texts(chunks.into_iter().map(|chunk| chunk.text).chain(polyline), Default::default()));
     let (models, _) =
         tobj::load_obj_buf(&mut reader, &Default::default(), |_| Ok(Default::default())).map_err(cause)?;
-    let meshes = models.into_par_iter().map(|model| to_mesh(model.mesh, has_faces)).collect::<Parsed<Vec<_>>>()?;
+    if !has_faces {
+        let points = models.iter().flat_map(|model| positions(&model.mesh)).collect();
+        return Ok(vec![Object { name: String::new(), mesh: super::cloud::cloud(points, notes)? }]);
+    }
+    let meshes = models.into_par_iter().map(|model| to_mesh(model.mesh)).collect::<Parsed<Vec<_>>>()?;
 
     // Groups divide a file only when it has no objects. Pieces of one name are one object.
     let has_objects = marks.iter().any(|mark| matches!(mark, Mark::Object(_)));
@@ -117,19 +121,23 @@ fn parse(mut chunks: Vec<Plain>) -> Parsed<Vec<Object>> {
         }
         None
     });
-    let names: Vec<&str> = names.chain((!has_faces).then_some("")).collect();
+    let names: Vec<&str> = names.collect();
     let mut pieces = names.iter().copied().zip(meshes).into_group_map();
     let object =
         |name: &&str| Object { name: (*name).into(), mesh: Mesh::merged(pieces.remove(*name).unwrap_or_default()) };
     Ok(names.iter().unique().map(object).collect())
 }
 
-fn to_mesh(mesh: tobj::Mesh, has_faces: bool) -> Parsed<Mesh> {
-    let vertices: Vec<Point> = mesh.positions.as_chunks().0.iter().map(|&xyz| xyz.into()).collect();
+fn positions(mesh: &tobj::Mesh) -> Vec<Point> {
+    mesh.positions.as_chunks().0.iter().map(|&xyz| xyz.into()).collect()
+}
+
+fn to_mesh(mesh: tobj::Mesh) -> Parsed<Mesh> {
+    let vertices = positions(&mesh);
     let mut triangles = Vec::new();
-    if has_faces && mesh.face_arities.is_empty() {
+    if mesh.face_arities.is_empty() {
         triangles = mesh.indices.as_chunks().0.to_vec();
-    } else if has_faces {
+    } else {
         let mut rest = &mesh.indices[..];
         for arity in mesh.face_arities {
             triangulate(&vertices, rest.split_off(..arity as usize).unwrap_or_default(), &mut triangles)?;

@@ -2,9 +2,9 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::require_count;
+use crate::error::{require, require_count};
 use crate::named::named_enum;
-use crate::scene::Split;
+use crate::scene::{Split, Up};
 use crate::{Result, limits};
 
 named_enum! {
@@ -17,6 +17,16 @@ named_enum! {
     }
 }
 
+named_enum! {
+    /// The axis that points up in the glTF meshes of a robot.
+    pub enum MeshUp {
+        /// Turn them to z up, as RViz and Drake do
+        Y = "y",
+        /// Leave them as they are, as Pinocchio and yourdfpy do
+        Z = "z",
+    }
+}
+
 /// How a file becomes parts.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(clap::Args), command(next_help_heading = "Input", about = None))]
@@ -25,6 +35,12 @@ pub struct ReadOptions {
     /// How to divide each input into parts [default: links for a robot, bones for a skinned model, else none]
     #[cfg_attr(feature = "cli", arg(long, ignore_case = true))]
     pub split: Option<Split>,
+    /// Multiply the input's lengths, as by 0.001 from millimetres to metres; other lengths are in the new unit
+    #[cfg_attr(feature = "cli", arg(long, value_name = "X", default_value_t = Self::default().scale))]
+    pub scale: f64,
+    /// The axis that points up; nothing is turned [default: as the format states, or as is usual for it]
+    #[cfg_attr(feature = "cli", arg(long, ignore_case = true, value_name = "AXIS"))]
+    pub up: Option<Up>,
     /// Only these parts, by name, with * and ?; beside --exclude or --ragdoll, these in any case
     #[cfg_attr(feature = "cli", arg(long, value_name = "PATTERNS", value_delimiter = ','))]
     pub include: Vec<String>,
@@ -43,6 +59,9 @@ pub struct ReadOptions {
     /// Which geometry of a robot's links to read
     #[cfg_attr(feature = "cli", arg(long, ignore_case = true, default_value_t = Self::default().geometry))]
     pub geometry: Geometry,
+    /// The up axis of a robot's glTF meshes [default: z, with a note]
+    #[cfg_attr(feature = "cli", arg(long, ignore_case = true, value_name = "AXIS"))]
+    pub mesh_up: Option<MeshUp>,
     /// A folder in which to look for a robot's package:// files; may be repeated
     #[cfg_attr(feature = "cli", arg(long, value_name = "FOLDER"))]
     pub package_path: Vec<PathBuf>,
@@ -52,12 +71,15 @@ impl Default for ReadOptions {
     fn default() -> Self {
         Self {
             split: None,
+            scale: 1.0,
+            up: None,
             include: Vec::new(),
             exclude: Vec::new(),
             ragdoll: false,
             animations: false,
             frames: 240,
             geometry: Geometry::Collision,
+            mesh_up: None,
             package_path: Vec::new(),
         }
     }
@@ -66,6 +88,8 @@ impl Default for ReadOptions {
 impl ReadOptions {
     /// Refuses options that are out of range or contradict each other.
     pub fn check(&self) -> Result<()> {
+        let scales = limits::COORDINATE.recip()..=limits::COORDINATE;
+        require(scales.contains(&self.scale), "scale", self.scale, "a number above zero")?;
         match self.split {
             Some(split) if split != Split::Bones && (self.ragdoll || self.animations) => {
                 Err(crate::Error::option("split", split, "bones, with `--ragdoll` or `--animations`"))

@@ -7,13 +7,13 @@ use ply_rs_bw::parser::Parser;
 use ply_rs_bw::ply::{DefaultElement, ElementDef, Encoding, Header, PropertyType, ScalarType};
 use rayon::prelude::*;
 
-use super::{Parsed, cause, text};
+use super::{Parsed, text};
 use crate::geom::polygon::triangulate;
 use crate::geom::{Mesh, Point};
 
 const ROWS_PER_TASK: usize = 4096;
 
-pub fn read(bytes: &[u8]) -> Parsed<Mesh> {
+pub fn read(bytes: &[u8], notes: &mut Vec<String>) -> Parsed<Mesh> {
     // Decoding a binary body as text would be slow.
     let header_bound = memchr::memmem::find(bytes, b"\nend_header").map_or(1 << 20, |at| at + 64).min(bytes.len());
     let start = text::decode(&bytes[..header_bound]);
@@ -23,7 +23,7 @@ pub fn read(bytes: &[u8]) -> Parsed<Mesh> {
         return Err("line 1: this is not a PLY file: it does not start with `ply`".into());
     }
     let header_length = text::offset_of(&start, end.ok_or("the file is truncated: the header has no `end_header`")?);
-    let header = parse_header(&start[..header_length])?;
+    let header = parse_header(&start[..header_length], notes)?;
     let body = match header.encoding {
         Encoding::Ascii => read_text(&header, &text::decode(bytes), header_length)?,
         encoding => read_binary(&header, binary_body(bytes), encoding == Encoding::BinaryBigEndian)?,
@@ -33,19 +33,31 @@ pub fn read(bytes: &[u8]) -> Parsed<Mesh> {
         let polygon = corners.split_off(..arity as usize).unwrap_or_default();
         triangulate(&body.vertices, polygon, &mut triangles).map_err(|cause| format!("face {face}: {cause}"))?;
     }
-    Mesh::new(body.vertices, triangles).map_err(cause)
+    super::cloud::mesh_or_cloud(body.vertices, triangles, notes)
 }
 
-fn parse_header(source: &str) -> Parsed<Header> {
+fn parse_header(source: &str, notes: &mut Vec<String>) -> Parsed<Header> {
     let parser = Parser::<DefaultElement>::new();
     let mut plain = String::new();
     for line in text::lines(source) {
         let lower = line.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
-        if !["comment", "obj_info", "#"].iter().any(|remark| lower.starts_with(remark)) {
-            let fault = |_| text::at(source, line, format_args!("{} is not a PLY header line", text::quoted(line)));
-            parser.read_header_line(&lower).map_err(fault)?;
-            plain.extend([&lower, "\n"]);
+        if ["comment", "obj_info", "#"].iter().any(|remark| lower.starts_with(remark)) {
+            continue;
         }
+        if parser.read_header_line(&lower).is_ok() {
+            plain.extend([&lower, "\n"]);
+            continue;
+        }
+        // Passing over a damaged declaration would shift every value after it.
+        let (first, rest) = lower.split_once(' ').unwrap_or((&lower, ""));
+        let is_declaration = ["format", "element", "property"].contains(&first)
+            || ["property", "element"]
+                .iter()
+                .any(|keyword| parser.read_header_line(&format!("{keyword} {rest}")).is_ok());
+        if is_declaration {
+            return Err(text::at(source, line, format_args!("{} is not a PLY header line", text::quoted(line))));
+        }
+        notes.push(text::at(source, line, format_args!("{} is taken for a comment", text::quoted(line))));
     }
     let header =
         parser.read_ply_header(&mut (plain + "end_header\n").as_bytes()).map_err(|error| format!("header: {error}"))?;
@@ -145,6 +157,8 @@ fn read_text(header: &Header, source: &str, header_length: usize) -> Parsed<Body
     let is_remark = |line: &&str| line.starts_with(['#', 'c']);
     let lines: Vec<&str> = text::lines(&source[header_length..]).skip(1).filter(|line| !is_remark(line)).collect();
     let (mut rest, mut body) = (&lines[..], Body::default());
+    let is_cloud = header.elements.get("face").is_none_or(|faces| faces.count == 0);
+    let coordinate = if is_cloud { text::cloud_coordinate } else { text::coordinate };
     for element in stored_elements(header) {
         let (layout, held) = (Layout::of(element), rest.len());
         let read_rows = |rows: &[&str]| {
@@ -153,7 +167,7 @@ fn read_text(header: &Header, source: &str, header_length: usize) -> Parsed<Body
                 let mut words = row.split_ascii_whitespace();
                 let next = |_: &ScalarType, wanted: bool| match words.next() {
                     None => Err("the row has too few values; is the file truncated?".into()),
-                    Some(word) if wanted => word.parse::<u32>().map(f64::from).or_else(|_| text::coordinate(word)),
+                    Some(word) if wanted => word.parse::<u32>().map(f64::from).or_else(|_| coordinate(word)),
                     Some(_) => Ok(0.0),
                 };
                 layout.read_row(&mut piece, next).map_err(|cause| text::at(source, row, cause))?;

@@ -6,14 +6,16 @@ use super::{Parsed, text};
 use crate::geom::{Mesh, Point};
 use crate::scene::Object;
 
-const HEADER_BYTES: usize = 84;
+pub const TITLE_BYTES: usize = 80;
+const HEADER_BYTES: usize = TITLE_BYTES + 4;
 const RECORD_BYTES: usize = 50;
 /// Corners are joined within chunks of this many triangles, whose table stays in the cache.
 const CHUNK: usize = 8192;
 
 pub fn read(bytes: &[u8]) -> Parsed<Vec<Object>> {
     // Many binary files start with "solid" too, but no text has a NUL, and their triangle count does.
-    let count = bytes.get(80..).and_then(|rest| rest.first_chunk()).map(|&count| u32::from_le_bytes(count) as usize);
+    let count =
+        bytes.get(TITLE_BYTES..).and_then(|rest| rest.first_chunk()).map(|&count| u32::from_le_bytes(count) as usize);
     let is_exact_binary = count.is_some_and(|count| bytes.len() == HEADER_BYTES + RECORD_BYTES * count);
     if !is_exact_binary && !text::decode(&bytes[..bytes.len().min(512)]).contains('\0') {
         return read_text(&text::decode(bytes));

@@ -66,6 +66,15 @@ pub fn coordinate(word: &str) -> Parsed<f64> {
     Mesh::coordinate_fault(value).map_or(Ok(value), Err)
 }
 
+/// A coordinate of a cloud, which may be not finite. C runtimes on Windows print those as `-nan(ind)` or `1.#QNAN`.
+pub fn cloud_coordinate(word: &str) -> Parsed<f64> {
+    match number(word) {
+        Some(value) if !value.is_finite() => Ok(value),
+        None if ["nan(", "1.#"].iter().any(|start| word.trim_start_matches('-').starts_with(start)) => Ok(f64::NAN),
+        _ => coordinate(word),
+    }
+}
+
 /// A point from the next three words.
 #[inline]
 pub fn point<'a>(words: &mut impl Iterator<Item = &'a str>) -> Parsed<Point> {

@@ -41,6 +41,9 @@ pub struct Report {
     #[serde(default = "z_up")]
     pub up: Up,
     pub parts: Vec<PartReport>,
+    /// What was assumed or passed over in reading the source.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
     /// For the covers of a robot: how many free poses they would reject.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub false_collisions: Vec<crate::FalseCollisions>,
@@ -120,6 +123,7 @@ impl Report {
             source: scene.source.clone(),
             settings: scene.settings.clone().into_iter().chain(to_settings(options)).collect(),
             up: scene.up,
+            notes: scene.notes.clone(),
             false_collisions: Vec::new(),
             parts,
         }

@@ -11,7 +11,7 @@ use std::path::PathBuf;
 pub use split::Split;
 pub(crate) use split::{Object, islands, split_objects};
 
-use crate::geom::{Mesh, Pose, Vector};
+use crate::geom::{Affine, Mesh, Pose, Vector};
 use crate::mechanism::robot::Robot;
 use crate::named::{UniqueNames, named_enum};
 use crate::shape::Shape;
@@ -20,8 +20,20 @@ use crate::{Error, Result, limits};
 named_enum! {
     /// The axis that points up.
     pub enum Up {
+        X = "x",
         Y = "y",
         Z = "z",
+    }
+}
+
+impl Up {
+    /// The unit vector along it.
+    pub(crate) fn vector(self) -> Vector {
+        match self {
+            Self::X => Vector::x(),
+            Self::Y => Vector::y(),
+            Self::Z => Vector::z(),
+        }
     }
 }
 
@@ -53,6 +65,16 @@ impl Part {
     pub fn new(name: impl Into<String>, mesh: Mesh) -> Self {
         Self { name: name.into(), mesh, ..Self::default() }
     }
+
+    /// Multiplies every length.
+    pub(crate) fn scale(&mut self, factor: f64) -> Result<()> {
+        let map = Affine::new_scaling(factor);
+        self.mesh = self.mesh.transformed(&map)?;
+        self.other_poses = self.other_poses.transformed(&map)?;
+        self.part_to_world.translation *= factor;
+        self.primitives = self.primitives.iter().map(|shape| shape.placed(factor, &Pose::default())).collect();
+        self.part_to_world.check()
+    }
 }
 
 /// The parts of one input.
@@ -66,6 +88,8 @@ pub struct Scene {
     pub up: Up,
     /// Every file that was read. No output may replace one.
     pub files: Vec<PathBuf>,
+    /// What was assumed or passed over in reading it, for the user to see.
+    pub notes: Vec<String>,
     /// How it was read; reports repeat this.
     pub(crate) settings: serde_json::Map<String, serde_json::Value>,
     /// The mechanism, if the parts are a robot's links.
@@ -89,6 +113,7 @@ impl Scene {
             parts,
             up: Up::Z,
             files: Vec::new(),
+            notes: Vec::new(),
             settings: Default::default(),
             robot: None,
         })

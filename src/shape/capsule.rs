@@ -38,6 +38,19 @@ impl Capsule {
         FromSegment::spanning((self.a + self.b) / 2.0, (self.b - self.a) / 2.0)
     }
 
+    pub(super) fn faceted(&self, segments: usize) -> Mesh {
+        let (rings, half_length) = (segments / 4, self.length() / 2.0);
+        let step = FRAC_PI_2 / rings as f64;
+        // Chords of this larger circle touch the true one.
+        let radius = self.radius / (step / 2.0).cos();
+        let cap = (0..=rings)
+            .map(|ring| (step * ring as f64).sin_cos())
+            .map(|(sin, cos)| (radius * sin, half_length + radius * cos));
+        let lower = cap.clone().map(|(radius, height)| (radius, -height));
+        let upper = cap.rev().skip(usize::from(half_length == 0.0));
+        revolve(&lower.chain(upper).collect::<Vec<_>>(), &self.frame(), segments)
+    }
+
     pub(crate) fn volume_of(radius: f64, length: f64) -> f64 {
         PI * radius * radius * (length + 4.0 / 3.0 * radius)
     }
@@ -64,16 +77,7 @@ impl Convex for Capsule {
     }
 
     fn tessellate(&self) -> Mesh {
-        let (rings, half_length) = (SEGMENTS / 4, self.length() / 2.0);
-        let step = FRAC_PI_2 / rings as f64;
-        // Chords of this larger circle touch the true one.
-        let radius = self.radius / (step / 2.0).cos();
-        let cap = (0..=rings)
-            .map(|ring| (step * ring as f64).sin_cos())
-            .map(|(sin, cos)| (radius * sin, half_length + radius * cos));
-        let lower = cap.clone().map(|(radius, height)| (radius, -height));
-        let upper = cap.rev().skip(usize::from(half_length == 0.0));
-        revolve(&lower.chain(upper).collect::<Vec<_>>(), &self.frame())
+        self.faceted(SEGMENTS)
     }
 
     fn grown(&self, margin: f64) -> Shape {

@@ -3,7 +3,7 @@ use std::f64::consts::PI;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::revolve::revolve;
+use super::revolve::{SEGMENTS, revolve};
 use super::{Convex, Shape};
 use crate::geom::scan::{FromSegment, Scan};
 use crate::geom::{Mesh, Point, Pose, Vector, frame_around, unit_or};
@@ -28,6 +28,11 @@ impl Cylinder {
         let farthest = points.farthest(&FromSegment::line(center, axis));
         [low.point, high.point, farthest.point].into_iter().for_each(touch);
         Self { center, axis, half_length: (high.value - low.value) / 2.0, radius: farthest.value.sqrt() }
+    }
+
+    pub(super) fn faceted(&self, segments: usize) -> Mesh {
+        let (radius, half) = (self.radius, self.half_length);
+        revolve(&[(0.0, -half), (radius, -half), (radius, half), (0.0, half)], &self.frame(), segments)
     }
 }
 
@@ -59,8 +64,7 @@ impl Convex for Cylinder {
     }
 
     fn tessellate(&self) -> Mesh {
-        let (radius, half) = (self.radius, self.half_length);
-        revolve(&[(0.0, -half), (radius, -half), (radius, half), (0.0, half)], &self.frame())
+        self.faceted(SEGMENTS)
     }
 
     fn grown(&self, margin: f64) -> Shape {

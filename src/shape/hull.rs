@@ -20,6 +20,17 @@ impl Hull {
         Self { vertices: mesh.vertices().into(), triangles: mesh.triangles().into() }
     }
 
+    /// A point near its middle that a 32-bit number holds exactly.
+    pub(crate) fn anchor(&self) -> Point {
+        self.bounds().center().map(|value| f64::from(value as f32))
+    }
+
+    /// Its vertices, from its [`anchor`](Self::anchor).
+    pub(crate) fn anchored(&self) -> Mesh {
+        let anchor = self.anchor();
+        self.tessellate().mapped(|vertex| vertex - anchor)
+    }
+
     pub(crate) fn is_indexed_well(&self) -> bool {
         self.triangles.len() >= 4
             && self.triangles.as_flattened().iter().all(|&index| (index as usize) < self.vertices.len())

@@ -16,6 +16,7 @@ pub use capsule::Capsule;
 pub use cuboid::Cuboid;
 pub use cylinder::Cylinder;
 pub use hull::Hull;
+pub(crate) use revolve::SEGMENTS;
 pub use sphere::Sphere;
 pub(crate) use union::union_volume;
 
@@ -145,9 +146,36 @@ impl Shape {
         self.placed(1.0, pose)
     }
 
-    /// [`Convex::frame`] for consumers whose capsules and cylinders lie along y.
+    /// The frame in which it is written. A hull's is near its middle, where 32-bit numbers lose least.
+    pub(crate) fn export_frame(&self) -> Pose {
+        if let Self::Hull(hull) = self { Pose::at(hull.anchor()) } else { self.frame() }
+    }
+
+    /// As [`Convex::tessellate`], with `segments` facets around a round shape.
+    pub(crate) fn faceted(&self, segments: usize) -> Mesh {
+        match self {
+            Self::Sphere(sphere) => Capsule::from(*sphere).faceted(segments),
+            Self::Capsule(capsule) => capsule.faceted(segments),
+            Self::Cylinder(cylinder) => cylinder.faceted(segments),
+            Self::Box(_) | Self::Hull(_) => self.tessellate(),
+        }
+    }
+
+    /// No point of [`faceted`](Self::faceted) is farther than this from the shape.
+    pub(crate) fn facet_reach(&self, segments: usize) -> f64 {
+        let widening = revolve::widening(segments);
+        match *self {
+            Self::Sphere(Sphere { radius, .. }) | Self::Capsule(Capsule { radius, .. }) => {
+                radius * (widening.powi(2) - 1.0)
+            }
+            Self::Cylinder(cylinder) => cylinder.radius * (widening - 1.0),
+            Self::Box(_) | Self::Hull(_) => 0.0,
+        }
+    }
+
+    /// [`export_frame`](Self::export_frame) for consumers whose capsules and cylinders lie along y.
     pub(crate) fn frame_along_y(&self) -> Pose {
-        let frame = self.frame();
+        let frame = self.export_frame();
         let is_round = matches!(self, Self::Capsule(_) | Self::Cylinder(_));
         Pose { rotation: if is_round { crate::geom::cycled(&frame.rotation, 1) } else { frame.rotation }, ..frame }
     }

@@ -6,7 +6,7 @@ use super::{Cell, Plane};
 use crate::geom::hull::convex_hull;
 use crate::geom::pca::Principal;
 use crate::geom::scan::{Along, PointSet, Scan};
-use crate::geom::{Aabb, Mesh, Point, Vector, distinct, spread_axes, triangle};
+use crate::geom::{Aabb, Mesh, Point, Vector, distinct, spread_axes};
 use crate::shape::{Convex, Cuboid, Hull, Shape};
 
 /// Corners closer than this share of a hull's size are one corner.
@@ -16,9 +16,8 @@ const SAME_CORNER: f64 = 1e-10;
 pub fn solid_hull(points: &[Point], thickness: f64) -> Option<Mesh> {
     let mut points = Some(distinct(points)).filter(|points| !points.is_empty())?;
     if let Some(hull) = convex_hull(&points) {
-        let area: f64 = hull.faces().map(|face| triangle::normal(&face).norm() / 2.0).sum();
         // The area of a needle can round to less than its volume does.
-        if hull.volume() > area.max(thickness * thickness) * thickness / 8.0 {
+        if hull.volume() > hull.area().max(thickness * thickness) * thickness / 8.0 {
             return Some(hull);
         }
         points = hull.vertices().into();

@@ -1,140 +1,201 @@
-//! What each target can hold, and the enclosing stand-ins for what it cannot.
+//! What each target can hold, and how shapes are changed to suit it while they still enclose.
 
 use std::collections::BTreeMap;
 
-use crate::geom::tolerance::SINGLE_PRECISION;
-use crate::geom::{Point, Vector};
+use super::stand_ins::{self, stand_in};
+use crate::geom::tolerance::{EXPORT_ROOM, SINGLE_PRECISION};
+use crate::geom::{Matrix, Point, Pose};
 use crate::mechanism::Body;
-use crate::shape::{Capsule, Convex, Cuboid, Cylinder, Hull, Kind, Shape, Sphere};
-use crate::solid::wrap::with_few_vertices;
-use crate::{Method, PartReport, Report};
+use crate::shape::{Capsule, Convex, Kind, Shape, Sphere};
+use crate::text::significant;
+use crate::{Fit, Method, PartReport, Report};
 
 /// The least half thickness that an engine is given, as a share of the part's size.
 const THINNEST: f64 = 1e-4;
-/// The most spheres that stand in for one shape.
-const MOST_SPHERES: usize = 48;
+/// Rounding outward by more than this share of the part's size is noted.
+const NOTABLE_ROUNDING: f64 = 1e-3;
+
+/// Which of a target's numbers have 32 bits.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Rounded {
+    Nothing,
+    /// The vertices of a hull, from its own frame.
+    HullVertices,
+    /// Poses, sizes and vertices.
+    All,
+    /// The vertices of every shape, in the world.
+    WorldVertices,
+}
 
 /// The limits of one consumer.
 pub struct Target {
     pub name: &'static str,
     pub kinds: &'static [Kind],
-    pub most_hull_triangles: usize,
-    /// It stores numbers as `f32`, so shapes grow by what that can lose.
-    pub single_precision: bool,
+    pub most_hull_vertices: usize,
+    /// Shapes grow by what rounding can lose.
+    pub rounded: Rounded,
     /// It refuses sizes of zero.
     pub needs_volume: bool,
 }
 
+/// Changes that the user is to hear of, each with how often it was made.
+#[derive(Default)]
+struct Changes(BTreeMap<String, usize>);
+
+impl Changes {
+    fn add(&mut self, change: String) {
+        *self.0.entry(change).or_default() += 1;
+    }
+}
+
 impl Target {
-    /// A physics engine that holds every kind of shape exactly.
+    /// A physics engine that holds every kind of shape, and keeps meshes in 32 bits as they all do.
     pub const fn engine(name: &'static str) -> Self {
         let kinds = &[Kind::Sphere, Kind::Cylinder, Kind::Capsule, Kind::Box, Kind::Hull];
-        Self { name, kinds, most_hull_triangles: usize::MAX, single_precision: false, needs_volume: true }
+        Self { name, kinds, most_hull_vertices: usize::MAX, rounded: Rounded::HullVertices, needs_volume: true }
     }
 
     fn holds(&self, shape: &Shape) -> bool {
         self.kinds.contains(&shape.kind())
-            && !matches!(shape, Shape::Hull(hull) if hull.triangles.len() > self.most_hull_triangles)
+            && !matches!(shape, Shape::Hull(hull) if hull.vertices.len() > self.most_hull_vertices)
     }
 
     /// For each part, the smallest enclosing fit that this target can hold, or else the smallest, adapted.
     pub fn bodies<'a>(&self, report: &'a Report, notes: &mut Vec<String>) -> Vec<Body<'a>> {
-        let mut changes = BTreeMap::<String, usize>::new();
-        // Primitives that came from a link's visuals are not its collisions yet.
-        let from_visuals = report.settings.get("geometry").is_some_and(|read| read == "visual");
-        let mut body = |part: &'a PartReport| {
-            let fit = part.tightest_of(|fit| fit.shapes.iter().all(|shape| self.holds(shape)));
-            let mut tell = |change: String| *changes.entry(change).or_default() += 1;
-            if let Some(fit) = fit.filter(|fit| !fit.encloses) {
-                tell(format!("{} does not enclose the model", fit.method));
-            }
-            let shapes =
-                fit.iter().flat_map(|fit| &fit.shapes).flat_map(|shape| self.adapt(shape, part, &mut tell)).collect();
-            let is_kept = fit.is_some_and(|fit| fit.method == Method::Kept && fit.margin == 0.0);
-            Body {
-                name: &part.name,
-                parent: part.parent.as_deref(),
-                part_to_world: part.part_to_world,
-                node: part.node,
-                is_bone: part.joint.is_some(),
-                shapes,
-                is_kept: is_kept && !from_visuals,
-            }
-        };
-        let bodies = report.parts.iter().map(&mut body).collect();
-        notes.extend(
-            changes
-                .into_iter()
-                .map(|(change, count)| if count == 1 { change } else { format!("{change} ({count} times)") }),
-        );
+        let mut changes = Changes::default();
+        let bodies: Vec<Body> = report.parts.iter().map(|part| self.body(report, part, &mut changes)).collect();
+        for (change, count) in changes.0 {
+            notes.push(if count == 1 { change } else { format!("{change} ({count} times)") });
+        }
+        notes.extend(self.note_on_tolerance(bodies.iter().map(|body| body.room)));
         bodies
     }
 
-    fn adapt(&self, shape: &Shape, part: &PartReport, tell: &mut impl FnMut(String)) -> Vec<Shape> {
-        let size = Some(part.bounds().size()).filter(|&size| size > 0.0).unwrap_or(1.0);
-        let mut shape = match shape {
-            // A capsule's axis is noise at this length, and several targets refuse it.
-            Shape::Capsule(capsule)
-                if self.needs_volume && capsule.length() <= 1e-6 * capsule.radius.max(THINNEST * size) =>
-            {
-                Shape::Sphere(Sphere {
-                    center: capsule.frame().translation,
-                    radius: capsule.radius + capsule.length() / 2.0,
-                })
-            }
-            _ => shape.clone(),
+    /// Says so if any of `rooms` is overdrawn.
+    pub fn note_on_tolerance(&self, rooms: impl Iterator<Item = f64>) -> Option<String> {
+        let past = -rooms.fold(0.0, f64::min);
+        (past > 0.0).then(|| {
+            format!("as {} holds them, shapes may reach {} past the tolerance", self.name, significant(past, 2))
+        })
+    }
+
+    fn body<'a>(&self, report: &Report, part: &'a PartReport, changes: &mut Changes) -> Body<'a> {
+        let mut body = Body {
+            name: &part.name,
+            parent: part.parent.as_deref(),
+            part_to_world: part.part_to_world,
+            node: part.node,
+            is_bone: part.joint.is_some(),
+            shapes: Vec::new(),
+            is_kept: false,
+            room: f64::INFINITY,
         };
+        let Some(fit) = part.tightest_of(|fit| fit.shapes.iter().all(|shape| self.holds(shape))) else { return body };
+        if !fit.encloses {
+            changes.add(format!("{} does not enclose the model", fit.method));
+        }
+        let cap = report.settings.get("max_vertices").and_then(serde_json::Value::as_u64);
+        let most_vertices = self.most_hull_vertices.min(cap.map_or(usize::MAX, |cap| cap as usize));
+        let room = room(report, part, fit);
+        for shape in &fit.shapes {
+            let (shapes, reach) = self.adapt(shape, part, most_vertices, changes);
+            body.shapes.extend(shapes);
+            body.room = body.room.min(room - reach);
+        }
+        // Primitives that came from a link's visuals are not its collisions yet.
+        let from_visuals = report.settings.get("geometry").is_some_and(|read| read == "visual");
+        body.is_kept = fit.method == Method::Kept && fit.margin == 0.0 && !from_visuals;
+        body
+    }
+
+    /// Shapes that this target holds and that enclose `shape`, and a bound on how far they reach from it.
+    fn adapt(
+        &self,
+        shape: &Shape,
+        part: &PartReport,
+        most_vertices: usize,
+        changes: &mut Changes,
+    ) -> (Vec<Shape>, f64) {
+        let size = Some(part.bounds().size()).filter(|&size| size > 0.0).unwrap_or(1.0);
+        let mut shape = shape.clone();
+        let mut reach = 0.0;
+        // A capsule's axis is noise at this length, and several targets refuse it.
+        if let Shape::Capsule(capsule) = shape
+            && self.needs_volume
+            && capsule.length() <= 1e-6 * capsule.radius.max(THINNEST * size)
+        {
+            reach += capsule.length() / 2.0;
+            shape = Shape::Sphere(Sphere { center: capsule.frame().translation, radius: capsule.radius + reach });
+        }
         if self.needs_volume && thicken(&mut shape, THINNEST * size) {
-            tell(format!(
-                "{} refuses a shape with no thickness, so one was given {}% of its part's size",
-                self.name,
-                200.0 * THINNEST
+            reach += 3f64.sqrt() * THINNEST * size;
+            let share = 200.0 * THINNEST;
+            changes.add(format!(
+                "{} refuses a shape with no thickness, so one was given {share}% of its part's size",
+                self.name
             ));
         }
         let mut shapes = vec![shape.clone()];
         if !self.holds(&shape) {
-            shapes = self.stand_in(&shape);
+            shapes = stand_in(&shape, self.kinds, most_vertices);
+            reach += shapes.iter().map(|new| stand_ins::reach(new, &shape)).fold(0.0, f64::max);
             let (from, to) = (shape.kind(), shapes[0].kind());
-            let stand_in =
-                if shapes.len() > 1 { format!("{to}s that enclose") } else { format!("a {to} that encloses") };
-            tell(format!("{} cannot hold a fitted {from}, so it became {stand_in} it", self.name));
+            let new = if shapes.len() > 1 { format!("{to}s that enclose") } else { format!("a {to} that encloses") };
+            changes.add(format!("{} cannot hold a fitted {from}, so it became {new} it", self.name));
         }
-        let rounding = SINGLE_PRECISION * (shape.bounds().magnitude() + part.part_to_world.translation.amax());
-        if self.single_precision && rounding > 1e-3 * size {
-            tell(format!(
-                "{} has 32-bit numbers, so a shape far from the origin had to grow; move the model to the origin",
-                self.name
+        let mut rounding = 0.0f64;
+        for shape in &mut shapes {
+            let loss = self.loss(shape, &part.part_to_world);
+            rounding = rounding.max(grow(shape, loss, most_vertices));
+        }
+        if rounding > NOTABLE_ROUNDING * size {
+            changes.add(format!(
+                "{} has 32-bit numbers, so a shape had to grow by more than {}% of its part's size; if the model is \
+                 far from the origin, move it there",
+                self.name,
+                100.0 * NOTABLE_ROUNDING
             ));
         }
-        // MuJoCo and USD keep even a mesh's vertices as `f32`.
-        let is_rounded = self.single_precision || (self.needs_volume && shape.kind() == Kind::Hull);
-        shapes.iter().map(|shape| shape.grown(if is_rounded { rounding } else { 0.0 })).collect()
+        (shapes, reach + rounding)
     }
 
-    fn stand_in(&self, shape: &Shape) -> Vec<Shape> {
-        let cuboid = shape.oriented_bounds();
-        match shape {
-            Shape::Capsule(capsule) => spheres_along(capsule),
-            &Shape::Cylinder(Cylinder { center, axis, half_length, radius }) => {
-                let capsule = Capsule { a: center - axis * half_length, b: center + axis * half_length, radius };
-                match self.kinds.contains(&Kind::Box) {
-                    true if cuboid.volume() < capsule.volume() => vec![Shape::Box(cuboid)],
-                    true => vec![Shape::Capsule(capsule)],
-                    false if half_length > radius => spheres_along(&capsule),
-                    false => spheres_through(&cuboid),
-                }
+    /// How far a point of `shape` can move as the target rounds its numbers.
+    fn loss(&self, shape: &Shape, part_to_world: &Pose) -> f64 {
+        let center = shape.export_frame().translation;
+        let own = || SINGLE_PRECISION * shape.moved(&Pose::at(-center)).bounds().magnitude();
+        let drift = |point: &Point| (point - point.map(|value| f64::from(value as f32))).norm();
+        match self.rounded {
+            Rounded::HullVertices if shape.kind() == Kind::Hull => own(),
+            Rounded::Nothing | Rounded::HullVertices => 0.0,
+            Rounded::All => {
+                let lever = if part_to_world.rotation == Matrix::identity() { 0.0 } else { center.amax() };
+                own() + drift(&center) + drift(&part_to_world.translation) + SINGLE_PRECISION * lever
             }
-            // A closed surface of triangles has two for each vertex, less four.
-            Shape::Hull(hull) if self.kinds.contains(&Kind::Hull) => {
-                vec![Shape::Hull(Hull::from_mesh(&with_few_vertices(
-                    &hull.tessellate(),
-                    self.most_hull_triangles / 2 + 2,
-                    &[],
-                )))]
-            }
-            _ => spheres_through(&cuboid),
+            Rounded::WorldVertices => SINGLE_PRECISION * shape.moved(part_to_world).bounds().magnitude(),
         }
     }
+}
+
+/// How much farther the shapes of `fit` may reach before they pass the tolerance, if they are within one.
+fn room(report: &Report, part: &PartReport, fit: &Fit) -> f64 {
+    let size = part.bounds().size();
+    let (Some(tolerance), Some(protrusion)) = (report.length_setting("tolerance"), fit.protrusion) else {
+        return f64::INFINITY;
+    };
+    let unused = tolerance.on(size) + fit.margin - protrusion;
+    // A part is at most two long in local coordinates.
+    if unused >= 0.0 { unused + EXPORT_ROOM * size / 2.0 } else { f64::INFINITY }
+}
+
+/// Grows `shape` by `margin`, and tells how far it then reaches from what it was.
+fn grow(shape: &mut Shape, margin: f64, most_vertices: usize) -> f64 {
+    let Shape::Hull(hull) = shape else {
+        *shape = shape.grown(margin);
+        return 3f64.sqrt() * margin;
+    };
+    let grown = hull.offset(margin, most_vertices);
+    *hull = grown.hull;
+    grown.reach
 }
 
 /// Raises every size that is next to nothing to `least`. Tells whether there was one.
@@ -145,35 +206,10 @@ fn thicken(shape: &mut Shape, least: f64) -> bool {
         Shape::Box(cuboid) => cuboid.half_extents.iter_mut().collect(),
         Shape::Hull(_) => Vec::new(),
     };
-    sizes.into_iter().filter(|size| **size < 0.01 * least).map(|size| *size = least).count() > 0
-}
-
-/// Each sphere holds one slice of the capsule, and the outer two its caps.
-fn spheres_along(capsule: &Capsule) -> Vec<Shape> {
-    let gaps = ((capsule.length() / capsule.radius).ceil() as usize).clamp(1, MOST_SPHERES - 1);
-    let radius = capsule.radius.hypot(capsule.length() / gaps as f64 / 2.0);
-    (0..=gaps)
-        .map(|index| Shape::Sphere(Sphere { center: capsule.a.lerp(&capsule.b, index as f64 / gaps as f64), radius }))
-        .collect()
-}
-
-/// Each sphere holds one cell of a grid through the box.
-fn spheres_through(cuboid: &Cuboid) -> Vec<Shape> {
-    let mut cells = Vector::repeat(1.0);
-    loop {
-        let half = cuboid.half_extents.component_div(&cells);
-        let finer = cells + Vector::ith(half.imax(), 1.0);
-        if finer.product() > MOST_SPHERES as f64 || half.max() < 1.5 * half.min() {
-            let [nx, ny, nz] = cells.map(|count| count as u32).into();
-            let center = |(x, y, z): (u32, u32, u32)| {
-                (Point::new(x.into(), y.into(), z.into()) * 2.0).add_scalar(1.0).component_mul(&half)
-            };
-            let sphere = |cell| Sphere {
-                center: cuboid.frame().apply(&(center(cell) - cuboid.half_extents)),
-                radius: half.norm(),
-            };
-            return itertools::iproduct!(0..nx, 0..ny, 0..nz).map(sphere).map(Shape::Sphere).collect();
-        }
-        cells = finer;
+    let mut has_changed = false;
+    for size in sizes.into_iter().filter(|size| **size < 0.01 * least) {
+        *size = least;
+        has_changed = true;
     }
+    has_changed
 }

@@ -5,13 +5,13 @@
 
 use serde_json::{Value, json};
 
-use super::colliders::Target;
+use super::colliders::{Rounded, Target};
 use crate::geom::{Aabb, Mesh, Pose};
 use crate::mechanism::Body;
 use crate::shape::Shape;
 use crate::{Error, Result, Scene};
 
-pub const TARGET: Target = Target { single_precision: true, ..Target::engine("glTF") };
+pub const TARGET: Target = Target { rounded: Rounded::All, ..Target::engine("glTF") };
 
 /// Of the shapes, in turn.
 const COLORS: [[f64; 3]; 6] =
@@ -71,13 +71,13 @@ impl Builder {
             Shape::Hull(_) => None,
         };
         let (kind, frame) = (shape.kind().name(), shape.frame_along_y());
+        let mesh = self.mesh(&shape.moved(&frame.inverse()).tessellate(), 1 + self.meshes.len() % COLORS.len());
         let geometry = match implicit {
             Some(sizes) => json!({ "shape": push(&mut self.shapes, json!({ "type": kind, kind: sizes })) }),
-            None => json!({ "node": self.nodes.len(), "convexHull": true }),
+            None => json!({ "mesh": mesh, "convexHull": true }),
         };
         let mut node = node_at(name, &frame);
-        node["mesh"] =
-            self.mesh(&shape.moved(&frame.inverse()).tessellate(), 1 + self.meshes.len() % COLORS.len()).into();
+        node["mesh"] = mesh.into();
         node["extensions"] = json!({ "KHR_physics_rigid_bodies": { "collider": { "geometry": geometry } } });
         push(&mut self.nodes, node)
     }

@@ -5,14 +5,14 @@
 
 use std::fmt::Write;
 
-use super::colliders::Target;
+use super::colliders::{Rounded, Target};
 use super::names::{identifier, numbers, quoted};
 use crate::geom::Pose;
 use crate::mechanism::Body;
 use crate::named::UniqueNames;
 use crate::shape::Shape;
 
-pub const TARGET: Target = Target { single_precision: true, ..Target::engine("Godot") };
+pub const TARGET: Target = Target { rounded: Rounded::All, ..Target::engine("Godot") };
 
 pub fn write(bodies: &[Body]) -> String {
     let (mut resources, mut nodes, mut count) = (String::new(), String::new(), 0);
@@ -64,8 +64,9 @@ fn resource(shape: &Shape) -> (&'static str, String) {
         Shape::Cylinder(cylinder) => ("Cylinder", round(cylinder.radius, 2.0 * cylinder.half_length)),
         Shape::Capsule(capsule) => ("Capsule", round(capsule.radius, capsule.length() + 2.0 * capsule.radius)),
         Shape::Box(cuboid) => ("Box", format!("size = Vector3({})", numbers(&(cuboid.half_extents * 2.0), ", "))),
-        Shape::Hull(hull) => {
-            ("ConvexPolygon", format!("points = PackedVector3Array({})", numbers(hull.vertices.iter().flatten(), ", ")))
-        }
+        Shape::Hull(hull) => (
+            "ConvexPolygon",
+            format!("points = PackedVector3Array({})", numbers(hull.anchored().vertices().iter().flatten(), ", ")),
+        ),
     }
 }

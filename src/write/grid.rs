@@ -36,7 +36,7 @@ impl GridFormat {
 /// Makes the files for `path` in memory. Where a file holds one grid, several parts get `-PART` after its stem.
 pub fn render_field(field: &Field, path: &Path, format: GridFormat) -> Result<Export> {
     if format == GridFormat::Npz {
-        return Ok(Export { files: vec![(path.into(), field.to_npz()?)], notes: Vec::new() });
+        return Ok(Export { files: vec![(path.into(), field.to_npz()?)], ..Export::default() });
     }
     let (mut export, mut names) = (Export::default(), UniqueNames::default());
     for (name, pose, grid) in field.parts() {

@@ -2,36 +2,58 @@
 
 use std::fmt::Write;
 
-use super::colliders::Target;
+use super::colliders::{Rounded, Target};
 use crate::geom::{Mesh, Vector, triangle, unit_or};
 use crate::mechanism::Body;
 use crate::named::UniqueNames;
+use crate::shape::{SEGMENTS, Shape};
 use crate::text::printable;
 
-pub const OBJ: Target = Target { needs_volume: false, ..Target::engine("OBJ") };
-pub const STL: Target = Target { name: "STL", single_precision: true, ..OBJ };
+pub const OBJ: Target = Target { needs_volume: false, rounded: Rounded::Nothing, ..Target::engine("OBJ") };
+pub const STL: Target = Target { name: "STL", rounded: Rounded::WorldVertices, ..OBJ };
 
-fn world_meshes<'a>(body: &'a Body) -> impl Iterator<Item = Mesh> + 'a {
-    body.shapes.iter().map(|shape| shape.moved(&body.part_to_world).tessellate())
+/// A ball then has 65,000 triangles, and is within 0.015% of its radius.
+const MOST_SEGMENTS: usize = 256;
+
+/// The meshes of each body's shapes. Round ones get more facets where the tolerance needs them.
+pub fn world_meshes(bodies: &[Body], target: &Target, notes: &mut Vec<String>) -> Vec<Vec<Mesh>> {
+    let mut rooms = Vec::new();
+    let mut mesh = |body: &Body, shape: &Shape| {
+        let mut segments = SEGMENTS;
+        while shape.facet_reach(segments) > body.room.max(0.0) && segments < MOST_SEGMENTS {
+            segments *= 2;
+        }
+        rooms.push(body.room.max(0.0) - shape.facet_reach(segments));
+        shape.moved(&body.part_to_world).faceted(segments)
+    };
+    let meshes = bodies.iter().map(|body| body.shapes.iter().map(|shape| mesh(body, shape)).collect()).collect();
+    notes.extend(target.note_on_tolerance(rooms.into_iter()));
+    meshes
 }
 
-/// One object for each shape. Unreal takes `UCX_name_00` as a collision hull of the mesh called `name`.
-pub fn obj(bodies: &[Body], unreal_names: bool) -> Vec<u8> {
+/// A name that is one word of a statement.
+pub fn object_name(name: &str) -> String {
+    printable(name).replace([' ', '\\', '#'], "_")
+}
+
+/// One object for each shape.
+pub fn obj(bodies: &[Body], meshes: Vec<Vec<Mesh>>) -> Vec<u8> {
     let mut names = UniqueNames::default();
-    obj_of(bodies.iter().flat_map(|body| {
-        let part = names.claim(&printable(body.name).replace([' ', '\\', '#'], "_"));
-        let name = move |(index, shape): (usize, &crate::Shape)| match unreal_names {
-            true => format!("UCX_{part}_{index:02}"),
-            false => format!("{part}_{}_{index}", shape.kind()),
-        };
-        body.shapes.iter().enumerate().map(name).zip(world_meshes(body))
-    }))
+    let mut objects = Vec::new();
+    for (body, meshes) in bodies.iter().zip(meshes) {
+        let part = names.claim(&object_name(body.name));
+        for (index, (shape, mesh)) in body.shapes.iter().zip(meshes).enumerate() {
+            objects.push((format!("o {part}_{}_{index}", shape.kind()), mesh));
+        }
+    }
+    obj_of(objects)
 }
 
+/// Each mesh after the statements that name it.
 pub fn obj_of(objects: impl IntoIterator<Item = (String, Mesh)>) -> Vec<u8> {
     let (mut text, mut first) = (String::new(), 1);
-    for (name, mesh) in objects {
-        _ = writeln!(text, "o {name}");
+    for (heading, mesh) in objects {
+        _ = writeln!(text, "{heading}");
         for vertex in mesh.vertices() {
             _ = writeln!(text, "v {} {} {}", vertex.x, vertex.y, vertex.z);
         }
@@ -43,8 +65,8 @@ pub fn obj_of(objects: impl IntoIterator<Item = (String, Mesh)>) -> Vec<u8> {
     text.into()
 }
 
-pub fn stl(bodies: &[Body]) -> Vec<u8> {
-    let mesh = Mesh::merged(bodies.iter().flat_map(world_meshes).collect());
+pub fn stl(meshes: Vec<Vec<Mesh>>) -> Vec<u8> {
+    let mesh = Mesh::merged(meshes.into_iter().flatten().collect());
     let mut bytes = format!("{:80}", "snugfit collision shapes").into_bytes();
     bytes.extend((mesh.triangles().len() as u32).to_le_bytes());
     for face in mesh.faces() {

@@ -11,9 +11,10 @@ use super::names::{numbers, xml};
 use crate::geom::pca::eigenvectors;
 use crate::geom::{Pose, Vector, frame_around};
 use crate::mechanism::Mechanism;
-use crate::mechanism::robot::{Inertial, Joint, Motion};
+use crate::mechanism::robot::{Inertial, Joint, Motion, Robot};
 use crate::mechanism::tree;
-use crate::shape::Shape;
+use crate::scene::Up;
+use crate::shape::{Convex, Hull, Shape};
 
 pub const TARGET: Target = Target::engine("MuJoCo");
 
@@ -21,10 +22,16 @@ pub const TARGET: Target = Target::engine("MuJoCo");
 const LEAST_MASS: f64 = 1e-3;
 const LEAST_GYRATION_SQUARED: f64 = 1e-3;
 
-pub fn write(mechanism: &Mechanism, notes: &mut Vec<String>) -> String {
+/// Ten times the volume and the area below which MuJoCo refuses a mesh.
+const LEAST_MESH_MEASURE: f64 = 1e-14;
+/// MuJoCo's own, in kilograms a cubic metre.
+const DENSITY: f64 = 1000.0;
+
+/// Gravity is against `up`.
+pub fn write(mechanism: &Mechanism, up: Up, notes: &mut Vec<String>) -> String {
     let robot = &mechanism.robot;
     let children = tree::children(&robot.links.iter().map(|link| link.parent).collect_vec());
-    let mut writer = Writer { mechanism, children, text: String::new(), meshes: Vec::new(), repaired: 0 };
+    let mut writer = Writer { mechanism, children, text: String::new(), meshes: Vec::new(), repaired: 0, enlarged: 0 };
     (0..robot.links.len()).filter(|&link| robot.links[link].parent.is_none()).for_each(|root| writer.body(root, 2));
     if writer.repaired > 0 {
         notes.push(format!(
@@ -32,11 +39,11 @@ pub fn write(mechanism: &Mechanism, notes: &mut Vec<String>) -> String {
             writer.repaired
         ));
     }
-    let unfitted = robot
-        .links
-        .iter()
-        .zip(&mechanism.bodies)
-        .filter(|(link, body)| body.is_none() && !link.collision_spans.is_empty());
+    if writer.enlarged > 0 {
+        notes.push(format!("{} hulls are too small for MuJoCo, and were enlarged; try `--scale`", writer.enlarged));
+    }
+    let unfitted =
+        robot.links.iter().zip(&mechanism.bodies).filter(|(link, body)| body.is_none() && !link.collisions.is_empty());
     notes.extend(
         unfitted.map(|(link, _)| format!("the link `{}` was not fitted, so it does not collide in MuJoCo", link.name)),
     );
@@ -52,22 +59,10 @@ pub fn write(mechanism: &Mechanism, notes: &mut Vec<String>) -> String {
         .filter(|&[a, b]| robot.rigid_root(a) != robot.rigid_root(b))
         .map(exclude)
         .collect();
-    let has_one_axis = |joint: &Joint| matches!(joint.motion, Motion::Hinge | Motion::Slide);
-    let mimics = robot.links.iter().map(|link| &link.joint).filter(|joint| has_one_axis(joint)).filter_map(|joint| {
-        let (leader, factor, offset) = joint.mimic?;
-        let leader =
-            Some(&robot.links[leader].joint).filter(|leader| has_one_axis(leader) && leader.name != joint.name)?;
-        Some(format!(
-            r#"<joint joint1="{}" joint2="{}" polycoef="{offset} {factor} 0 0 0"/>"#,
-            xml(&joint.name),
-            xml(&leader.name)
-        ))
-    });
     // A robot's mass is what its URDF says. Other models get theirs from their shapes.
     let from_geoms = robot.urdf.is_none();
-    // Only a character has joints and no URDF, and glTF makes it stand along y.
-    let is_character = from_geoms && robot.links.iter().any(|link| link.joint.motion != Motion::Fixed);
-    let gravity = if is_character { r#" gravity="0 -9.81 0""# } else { "" };
+    let gravity =
+        if up == Up::Z { String::new() } else { format!(r#" gravity="{}""#, numbers(&(up.vector() * -9.81), " ")) };
     format!(
         "<mujoco model=\"{}\">\n  <compiler angle=\"radian\" autolimits=\"true\" inertiafromgeom=\"{from_geoms}\"/>\n  \
          <option integrator=\"implicitfast\"{gravity}/>\n{}  <worldbody>\n{}  </worldbody>\n{}{}</mujoco>\n",
@@ -75,8 +70,38 @@ pub fn write(mechanism: &Mechanism, notes: &mut Vec<String>) -> String {
         section("asset", writer.meshes.clone()),
         writer.text,
         section("contact", excluded),
-        section("equality", mimics.collect()),
+        section("equality", equalities(robot)),
     )
+}
+
+/// The position at which the file shows a joint: where it is locked, or else zero.
+fn reference(joint: &Joint) -> f64 {
+    joint.locked_at().unwrap_or(0.0)
+}
+
+/// Joints that follow another, and locked ones, since MuJoCo refuses a range of no width.
+fn equalities(robot: &Robot) -> Vec<String> {
+    let has_one_axis = |joint: &Joint| matches!(joint.motion, Motion::Hinge | Motion::Slide);
+    let mut elements = Vec::new();
+    for joint in robot.links.iter().map(|link| &link.joint).filter(|joint| has_one_axis(joint)) {
+        let name = xml(&joint.name);
+        if joint.locked_at().is_some() {
+            // As stiff as the default time step allows.
+            elements.push(format!(
+                r#"<joint joint1="{name}" polycoef="0 0 0 0 0" solref="0.004 1" solimp="0.9999 0.9999 0.001"/>"#
+            ));
+        }
+        let Some((leader, factor, offset)) = joint.mimic else { continue };
+        let leader = &robot.links[leader].joint;
+        if has_one_axis(leader) && leader.name != joint.name {
+            let offset = offset + factor * reference(leader);
+            elements.push(format!(
+                r#"<joint joint1="{name}" joint2="{}" polycoef="{offset} {factor} 0 0 0"/>"#,
+                xml(&leader.name)
+            ));
+        }
+    }
+    elements
 }
 
 fn placement(pose: &Pose) -> String {
@@ -90,6 +115,7 @@ struct Writer<'a> {
     text: String,
     meshes: Vec<String>,
     repaired: usize,
+    enlarged: usize,
 }
 
 impl Writer<'_> {
@@ -113,7 +139,7 @@ impl Writer<'_> {
                 self.text,
                 r#"{indent}<body name="{}" {}>"#,
                 self.body_name(index),
-                placement(&link.joint.origin)
+                placement(&(link.joint.origin * link.joint.motion_at(reference(&link.joint))))
             );
             elements.extend(self.inertial(index));
             elements.extend(joints(&link.joint));
@@ -153,21 +179,33 @@ impl Writer<'_> {
         Some(format!(r#"<inertial {} mass="{mass}" diaginertia="{}"/>"#, placement(&frame), numbers(&moments, " ")))
     }
 
+    fn hull(&mut self, hull: &Hull) -> String {
+        let mut hull = hull.clone();
+        if hull.tessellate().area() < LEAST_MESH_MEASURE {
+            hull = hull.offset(LEAST_MESH_MEASURE.sqrt() / 2.0, 0).hull;
+            self.enlarged += 1;
+        }
+        let (mesh, name) = (hull.anchored(), format!("hull_{}", self.meshes.len()));
+        // As a shell, a mesh is not held to a volume, but its mass must then be stated.
+        let (shell, mass) = match mesh.volume() {
+            volume if volume < LEAST_MESH_MEASURE => {
+                (r#" inertia="shell""#, format!(r#" mass="{:e}""#, volume * DENSITY))
+            }
+            _ => Default::default(),
+        };
+        let vertices = numbers(mesh.vertices().iter().flatten(), " ");
+        let faces = mesh.triangles().as_flattened().iter().join(" ");
+        self.meshes.push(format!(r#"<mesh name="{name}"{shell} vertex="{vertices}" face="{faces}"/>"#));
+        format!(r#"<geom type="mesh" mesh="{name}" pos="{}"{mass}/>"#, numbers(&hull.anchor(), " "))
+    }
+
     fn geom(&mut self, shape: &Shape) -> String {
         let size = match shape {
             Shape::Sphere(sphere) => vec![sphere.radius],
             Shape::Cylinder(cylinder) => vec![cylinder.radius, cylinder.half_length],
             Shape::Capsule(capsule) => vec![capsule.radius, capsule.length() / 2.0],
             Shape::Box(cuboid) => cuboid.half_extents.as_slice().into(),
-            Shape::Hull(hull) => {
-                let (name, faces) =
-                    (format!("hull_{}", self.meshes.len()), hull.triangles.as_flattened().iter().join(" "));
-                self.meshes.push(format!(
-                    r#"<mesh name="{name}" vertex="{}" face="{faces}"/>"#,
-                    numbers(hull.vertices.iter().flatten(), " ")
-                ));
-                return format!(r#"<geom type="mesh" mesh="{name}"/>"#);
-            }
+            Shape::Hull(hull) => return self.hull(hull),
         };
         format!(r#"<geom type="{}" size="{}" {}/>"#, shape.kind(), numbers(&size, " "), placement(&shape.frame()))
     }
@@ -184,7 +222,10 @@ fn joints(joint: &Joint) -> Vec<String> {
     };
     let one_axis = [
         along(joint.axis),
-        range("range", joint.limits),
+        match joint.locked_at() {
+            Some(position) => format!(r#" ref="{position}""#),
+            None => range("range", joint.limits),
+        },
         range("actuatorfrcrange", (joint.effort > 0.0).then_some([-joint.effort, joint.effort])),
         positive("damping", joint.damping),
         positive("frictionloss", joint.friction),

@@ -5,11 +5,14 @@ mod curobo;
 mod glb;
 mod godot;
 mod grid;
+mod hull_files;
 mod mesh;
 mod mjcf;
 mod names;
 mod records;
+mod stand_ins;
 mod unity;
+mod unreal;
 mod urdf;
 mod usd;
 
@@ -23,7 +26,7 @@ pub use records::{Record, records};
 
 use crate::mechanism::{Body, Mechanism};
 use crate::named::named_enum;
-use crate::{Error, Report, Result, Scene};
+use crate::{Error, Report, Result, Scene, Up};
 
 named_enum! {
     /// A format that a report can be written in.
@@ -102,20 +105,23 @@ pub struct ExportOptions {
     /// The format to write [default: by extension]
     #[cfg_attr(feature = "cli", arg(long, ignore_case = true))]
     pub format: Option<Format>,
-    /// URDF: write <capsule>, which many parsers drop, in place of a cylinder and two spheres
+    /// URDF: write version 1.1 and its <capsule>, which older parsers lack, in place of a cylinder and two spheres
     #[cfg_attr(feature = "cli", arg(long))]
     pub native_capsules: bool,
-    /// OBJ: name the objects UCX_part_00, as Unreal wants for collision hulls
+    /// OBJ: write the model too, and name its shapes UCX_part_00, UBX_, USP_ or UCP_, as Unreal wants
     #[cfg_attr(feature = "cli", arg(long))]
     pub unreal_names: bool,
     /// USD: the length of the file's unit, in metres
     #[cfg_attr(feature = "cli", arg(long, value_name = "METRES", default_value_t = Self::default().meters_per_unit))]
     pub meters_per_unit: f64,
+    /// cuRobo: add its `attached_object` link under this link, for planning with something in hand
+    #[cfg_attr(feature = "cli", arg(long, value_name = "LINK"))]
+    pub attached_object: Option<String>,
 }
 
 impl Default for ExportOptions {
     fn default() -> Self {
-        Self { format: None, native_capsules: false, unreal_names: false, meters_per_unit: 1.0 }
+        Self { format: None, native_capsules: false, unreal_names: false, meters_per_unit: 1.0, attached_object: None }
     }
 }
 
@@ -126,6 +132,23 @@ impl ExportOptions {
         crate::error::require(unit > 0.0 && unit.is_finite(), "meters-per-unit", unit, "a number above zero")?;
         self.format.map_or_else(|| Format::of(path), Ok)
     }
+
+    /// Whether writing `report` in `format` with these options draws on the scene that was fitted.
+    pub fn uses_scene(&self, format: Format, report: &Report) -> bool {
+        format.uses_scene(report) || (format == Format::Obj && self.unreal_names)
+    }
+
+    /// A line for each option that is set, but that none of `formats` takes.
+    pub(crate) fn ignored_by(&self, formats: &[Format]) -> Vec<String> {
+        let options = [
+            ("native-capsules", self.native_capsules, Format::Urdf),
+            ("unreal-names", self.unreal_names, Format::Obj),
+            ("meters-per-unit", self.meters_per_unit != Self::default().meters_per_unit, Format::Usd),
+            ("attached-object", self.attached_object.is_some(), Format::Curobo),
+        ];
+        let ignored = options.into_iter().filter(|(_, is_set, format)| *is_set && !formats.contains(format));
+        ignored.map(|(flag, _, format)| format!("`--{flag}` is ignored: it is only for {format} output")).collect()
+    }
 }
 
 /// The files that one export makes, not yet saved.
@@ -135,6 +158,24 @@ pub struct Export {
     pub files: Vec<(PathBuf, Vec<u8>)>,
     /// What had to change for the target, for the user to read.
     pub notes: Vec<String>,
+    /// What an earlier export to the same path made. Those that `files` does not replace are removed.
+    pub stale: Vec<PathBuf>,
+}
+
+impl Export {
+    /// Takes on the files and notes of `other`, to save them all together.
+    pub fn extend(&mut self, other: Self) {
+        self.files.extend(other.files);
+        self.notes.extend(other.notes);
+        self.stale.extend(other.stale);
+    }
+
+    /// Saves all the files or none, and then removes the stale ones.
+    pub fn save(&self, guard: &Guard) -> Result<()> {
+        guard.save_all(&self.files)?;
+        let saved: foldhash::HashSet<&PathBuf> = self.files.iter().map(|(path, _)| path).collect();
+        self.stale.iter().filter(|path| !saved.contains(path)).try_for_each(|path| guard.remove(path))
+    }
 }
 
 /// Makes the files for `path` in memory. Some formats also need the `scene` that was fitted.
@@ -144,24 +185,41 @@ pub fn render(report: &Report, scene: Option<&Scene>, path: &Path, options: &Exp
     let bytes = match options.format_of(path)? {
         Format::Json | Format::Jsonl => (report.to_json() + "\n").into(),
         Format::Csv => records(&report.rows(), Format::Csv, true)?,
-        Format::Obj => mesh::obj(&mesh::OBJ.bodies(report, notes), options.unreal_names),
-        Format::Stl => mesh::stl(&mesh::STL.bodies(report, notes)),
-        Format::Mjcf => mjcf::write(&mechanism(report, scene, &mjcf::TARGET.bodies(report, notes))?, notes).into(),
+        Format::Obj if options.unreal_names => unreal::write(&unreal::TARGET.bodies(report, notes), scene, notes),
+        Format::Obj => {
+            let bodies = mesh::OBJ.bodies(report, notes);
+            mesh::obj(&bodies, mesh::world_meshes(&bodies, &mesh::OBJ, notes))
+        }
+        Format::Stl => mesh::stl(mesh::world_meshes(&mesh::STL.bodies(report, notes), &mesh::STL, notes)),
+        Format::Mjcf => {
+            let bodies = mjcf::TARGET.bodies(report, notes);
+            mjcf::write(&mechanism(report, scene, &bodies)?, stands_along(report), notes).into()
+        }
         Format::Urdf => {
-            urdf::write(&mechanism(report, scene, &urdf::TARGET.bodies(report, notes))?, path, options, &mut export)
-                .into()
+            let bodies = urdf::TARGET.bodies(report, notes);
+            urdf::write(&mechanism(report, scene, &bodies)?, path, options, &mut export).into()
         }
         Format::Glb => glb::write(&glb::TARGET.bodies(report, notes), scene)?,
-        Format::Usd => usd::write(&usd::TARGET.bodies(report, notes), report.up, options.meters_per_unit).into(),
+        Format::Usd => usd::write(&usd::TARGET.bodies(report, notes), report.up, options.meters_per_unit, notes).into(),
         Format::Godot => godot::write(&godot::TARGET.bodies(report, notes)).into(),
         Format::Unity => {
             export.files.push((path.with_file_name(unity::SCRIPT_PATH), unity::SCRIPT.into()));
             unity::write(&unity::TARGET.bodies(report, notes)).into()
         }
-        Format::Curobo => curobo::write(&mechanism(report, scene, &curobo::TARGET.bodies(report, notes))?).into(),
+        Format::Curobo => {
+            let bodies = curobo::TARGET.bodies(report, notes);
+            curobo::write(&mechanism(report, scene, &bodies)?, options.attached_object.as_deref())?.into()
+        }
     };
     export.files.push((path.into(), bytes));
     Ok(export)
+}
+
+/// The up axis in a simulation. What is merely usual for a mesh format is too weak a reason to turn gravity.
+fn stands_along(report: &Report) -> Up {
+    let is_stated = report.settings.get("up").is_some_and(|up| !up.is_null());
+    let is_character = report.parts.iter().any(|part| part.joint.is_some());
+    if is_stated || is_character { report.up } else { Up::Z }
 }
 
 /// The robot that was fitted, or a mechanism made up for the parts of any other model.
@@ -198,6 +256,6 @@ pub fn save(
     options: &ExportOptions,
 ) -> Result<Vec<String>> {
     let export = render(report, scene, path.as_ref(), options)?;
-    Guard::of(report, scene).save_all(&export.files)?;
-    Ok(export.notes)
+    export.save(&Guard::of(report, scene))?;
+    Ok([options.ignored_by(&[options.format_of(path.as_ref())?]), export.notes].concat())
 }

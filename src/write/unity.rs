@@ -5,15 +5,16 @@
 
 use serde_json::{Value, json};
 
-use super::colliders::Target;
+use super::colliders::{Rounded, Target};
 use crate::geom::{Pose, Vector};
 use crate::mechanism::Body;
 use crate::shape::{Kind, Shape};
 
 pub const TARGET: Target = Target {
     kinds: &[Kind::Sphere, Kind::Capsule, Kind::Box, Kind::Hull],
-    most_hull_triangles: 255,
-    single_precision: true,
+    // It allows 255 triangles, and a closed surface has two for each vertex, less four.
+    most_hull_vertices: 129,
+    rounded: Rounded::All,
     ..Target::engine("Unity")
 };
 
@@ -42,7 +43,7 @@ fn collider(shape: &Shape) -> Value {
         // Negating x turns each triangle over, and Unity's front faces run clockwise in its left-handed space.
         Shape::Hull(hull) => json!({
             "type": "hull",
-            "vertices": hull.vertices.iter().map(mirrored).collect::<Vec<_>>(),
+            "vertices": hull.anchored().vertices().iter().map(mirrored).collect::<Vec<_>>(),
             "triangles": hull.triangles.iter().flat_map(|&[a, b, c]| [a, c, b]).collect::<Vec<_>>(),
         }),
         Shape::Box(_) | Shape::Cylinder(_) => {

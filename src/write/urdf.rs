@@ -2,74 +2,93 @@
 //!
 //! Cylinders and capsules lie along z, sizes are full lengths, and turns are roll, pitch and yaw.
 
-use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
+
+use itertools::Itertools;
 
 use super::colliders::Target;
-use super::names::{identifier, numbers, xml};
-use super::{Export, ExportOptions, mesh};
+use super::hull_files::HullFiles;
+use super::names::{numbers, xml};
+use super::{Export, ExportOptions};
 use crate::files::real_path;
-use crate::geom::{Matrix, Pose};
-use crate::mechanism::robot::{Link, Urdf};
+use crate::geom::{Aabb, Keyed, Matrix, Pose};
+use crate::mechanism::robot::{Collision, Link, Urdf};
 use crate::mechanism::{Body, Mechanism};
 use crate::named::UniqueNames;
 use crate::shape::{Convex, Cylinder, Shape, Sphere};
+use crate::text::{Edit, some_of, spliced};
 
 pub const TARGET: Target = Target::engine("URDF");
 
 /// Adds the hulls' mesh files to `export`, and returns the URDF.
 pub fn write(mechanism: &Mechanism, path: &Path, options: &ExportOptions, export: &mut Export) -> String {
-    let mut writer = Writer { path, options, export, mesh_names: UniqueNames::default() };
-    let robot = &mechanism.robot;
-    let Some(urdf) = &robot.urdf else { return writer.new_robot(mechanism) };
-    let newline = if urdf.text.contains("\r\n") { "\r\n" } else { "\n" };
-    let mut edits = moved_paths(urdf, path);
-    edits.extend(
-        crate::read::xml::declared_encoding(urdf.text.as_bytes())
-            .filter(|label| !urdf.text[label.clone()].eq_ignore_ascii_case("utf-8"))
-            .map(|label| (label, "UTF-8".into())),
-    );
-    for (link, body) in robot.links.iter().zip(&mechanism.bodies) {
-        if let Some(body) = body.filter(|body| !body.is_kept) {
-            edits.extend(replace_collisions(&urdf.text, link, &writer.collisions(body), newline));
-        }
+    let mut writer = Writer {
+        native_capsules: options.native_capsules,
+        has_capsules: false,
+        hulls: HullFiles::new(path),
+        with_lost_details: Vec::new(),
+    };
+    let text = match &mechanism.robot.urdf {
+        Some(urdf) => writer.changed_robot(mechanism, urdf, path),
+        None => writer.new_robot(mechanism),
+    };
+    if !writer.with_lost_details.is_empty() {
+        export.notes.push(format!(
+            "collisions were merged, so a name or a setting such as friction is lost in {}",
+            some_of(&writer.with_lost_details)
+        ));
     }
-    edits.sort_by_key(|(span, _)| (span.start, std::cmp::Reverse(span.end)));
-    let (mut text, mut copied) = (String::new(), 0);
-    // A path inside a collision goes with it.
-    for (span, replacement) in edits {
-        if span.start >= copied {
-            text.extend([&urdf.text[copied..span.start], &replacement]);
-            copied = span.end;
-        }
-    }
-    text + &urdf.text[copied..]
+    let is_for_ros = mechanism.robot.urdf.as_ref().is_some_and(|urdf| urdf.uses_packages);
+    writer.hulls.add_to(export, is_for_ros);
+    text
 }
-
-type Edit = (Range<usize>, String);
 
 /// Relative paths, as seen from the folder of `output`.
 fn moved_paths(urdf: &Urdf, output: &Path) -> Vec<Edit> {
     let folder = real_path(output).with_file_name("");
-    let moved = |reference: &crate::mechanism::robot::Reference| {
-        let (target, written) = (real_path(&reference.path), &urdf.text[reference.span.clone()]);
-        let relative = pathdiff::diff_paths(&target, &folder).unwrap_or(target.clone());
-        (real_path(&folder.join(written)) != target)
-            .then(|| (reference.span.clone(), xml(&relative.to_string_lossy().replace('\\', "/"))))
-    };
-    urdf.references.iter().filter_map(moved).collect()
+    let mut edits = Vec::new();
+    for reference in urdf.references.iter().filter(|_| folder != urdf.folder) {
+        let target = real_path(&reference.path);
+        let relative = pathdiff::diff_paths(&target, &folder).unwrap_or(target);
+        edits.push((reference.span.clone(), xml(&relative.to_string_lossy().replace('\\', "/"))));
+    }
+    edits
 }
 
 /// Puts `lines` where the first collision was, or else at the end of the link.
 fn replace_collisions(text: &str, link: &Link, lines: &[String], newline: &str) -> Vec<Edit> {
     let indent_at = |at: usize| &text[text[..at].trim_end_matches([' ', '\t']).len()..at];
-    let Some((first, others)) = link.collision_spans.split_first() else {
+    let Some((first, others)) = link.collisions.split_first() else {
         let end = link.span.start + text[link.span.clone()].rfind('<').unwrap_or(0);
         let indent = indent_at(end);
         return vec![(end..end, lines.iter().map(|line| format!("  {line}{newline}{indent}")).collect())];
     };
-    let removed = others.iter().map(|span| (text[..span.start].trim_end().len()..span.end, String::new()));
-    removed.chain([(first.clone(), lines.join(&format!("{newline}{}", indent_at(first.start))))]).collect()
+    let removed = others.iter().map(|other| (text[..other.span.start].trim_end().len()..other.span.end, String::new()));
+    removed.chain([(first.span.clone(), lines.join(&format!("{newline}{}", indent_at(first.span.start))))]).collect()
+}
+
+/// The index of the collision that `shape` is most like in place and size.
+fn likest(collisions: &[Collision], shape: &Shape) -> Option<usize> {
+    let Aabb { min, max } = shape.bounds();
+    collisions
+        .iter()
+        .position_min_by_key(|old| Keyed((old.bounds.min - min).norm() + (old.bounds.max - max).norm(), ()))
+}
+
+/// What a new collision takes over from an old one, as XML.
+#[derive(Default, PartialEq)]
+struct Details {
+    attributes: String,
+    children: Vec<String>,
+}
+
+impl Details {
+    fn of(collision: &Collision, text: &str) -> Self {
+        Self {
+            attributes: collision.attributes.iter().map(|span| format!(" {}", &text[span.clone()])).collect(),
+            children: collision.details.iter().map(|span| text[span.clone()].into()).collect(),
+        }
+    }
 }
 
 /// Stays exact at a pitch of ±90°, where the usual formulas lose half their digits.
@@ -87,34 +106,95 @@ fn origin(pose: &Pose) -> String {
     )
 }
 
-struct Writer<'a> {
-    path: &'a Path,
-    options: &'a ExportOptions,
-    export: &'a mut Export,
-    mesh_names: UniqueNames,
+struct Writer {
+    native_capsules: bool,
+    has_capsules: bool,
+    hulls: HullFiles,
+    /// The names of links.
+    with_lost_details: Vec<String>,
 }
 
-impl Writer<'_> {
+impl Writer {
+    fn changed_robot(&mut self, mechanism: &Mechanism, urdf: &Urdf, path: &Path) -> String {
+        let newline = if urdf.text.contains("\r\n") { "\r\n" } else { "\n" };
+        let mut edits = moved_paths(urdf, path);
+        if let Some(label) = crate::read::xml::declared_encoding(urdf.text.as_bytes())
+            && !urdf.text[label.clone()].eq_ignore_ascii_case("utf-8")
+        {
+            edits.push((label, "UTF-8".into()));
+        }
+        for (link, body) in mechanism.robot.links.iter().zip(&mechanism.bodies) {
+            if let Some(body) = body.filter(|body| !body.is_kept) {
+                let lines = self.collisions(body, &link.collisions, &urdf.text);
+                edits.extend(replace_collisions(&urdf.text, link, &lines, newline));
+            }
+        }
+        if self.has_capsules {
+            edits.extend(urdf.upgrade.clone());
+        }
+        spliced(&urdf.text, edits)
+    }
+
     fn new_robot(&mut self, mechanism: &Mechanism) -> String {
         let links = &mechanism.robot.links;
-        let mut lines =
-            vec![r#"<?xml version="1.0"?>"#.into(), format!(r#"<robot name="{}">"#, xml(&mechanism.robot.name))];
+        let mut lines = Vec::new();
         for (link, body) in links.iter().zip(&mechanism.bodies) {
             let name = xml(&link.name);
             lines.push(format!(r#"  <link name="{name}">"#));
-            lines.extend(body.iter().flat_map(|body| self.collisions(body)).map(|line| format!("    {line}")));
+            if let Some(body) = body {
+                lines.extend(self.collisions(body, &[], "").iter().map(|line| format!("    {line}")));
+            }
             lines.push("  </link>".into());
-            lines.extend(link.parent.map(|parent| {
+            if let Some(parent) = link.parent {
                 let (parent, origin) = (xml(&links[parent].name), origin(&link.joint.origin));
-                format!(r#"  <joint name="{name}_joint" type="fixed"><parent link="{parent}"/><child link="{name}"/>{origin}</joint>"#)
-            }));
+                lines.push(format!(
+                    r#"  <joint name="{name}_joint" type="fixed"><parent link="{parent}"/><child link="{name}"/>{origin}</joint>"#
+                ));
+            }
         }
-        lines.join("\n") + "\n</robot>\n"
+        let version = if self.has_capsules { r#" version="1.1""# } else { "" };
+        let name = xml(&mechanism.robot.name);
+        format!("<?xml version=\"1.0\"?>\n<robot name=\"{name}\"{version}>\n{}\n</robot>\n", lines.join("\n"))
     }
 
-    fn collisions(&mut self, body: &Body) -> Vec<String> {
-        let spelled = |shape: &Shape| match *shape {
-            Shape::Capsule(capsule) if !self.options.native_capsules => {
+    /// The lines of a body's collisions. Each takes its name and its details from one of the `old` ones in `text`.
+    fn collisions(&mut self, body: &Body, old: &[Collision], text: &str) -> Vec<String> {
+        // A second heir of `sole` must not be called as another collision is.
+        let mut names = UniqueNames::default();
+        for name in old.iter().filter_map(|collision| collision.name.as_deref()).unique() {
+            names.claim(name);
+        }
+        let mut unclaimed: Vec<&str> = old.iter().filter_map(|collision| collision.name.as_deref()).unique().collect();
+        let mut inherited = Vec::new();
+        let mut lines = Vec::new();
+        for shape in &body.shapes {
+            let source = likest(old, shape).map(|index| &old[index]);
+            let details = source.map(|source| Details::of(source, text)).unwrap_or_default();
+            for piece in self.spelled(shape) {
+                let name = source.and_then(|source| source.name.as_deref()).map(|name| {
+                    let is_first = unclaimed.extract_if(.., |other| *other == name).count() > 0;
+                    format!(r#" name="{}""#, xml(&if is_first { name.into() } else { names.claim(name) }))
+                });
+                lines.push(format!("<collision{}{}>", name.unwrap_or_default(), details.attributes));
+                lines.push(format!("  {}", origin(&piece.export_frame())));
+                lines.push(format!("  <geometry>{}</geometry>", self.geometry(&piece, body.name)));
+                lines.extend(details.children.iter().map(|child| format!("  {child}")));
+                lines.push("</collision>".into());
+            }
+            if !inherited.contains(&details) {
+                inherited.push(details);
+            }
+        }
+        if !unclaimed.is_empty() || old.iter().any(|collision| !inherited.contains(&Details::of(collision, text))) {
+            self.with_lost_details.push(body.name.into());
+        }
+        lines
+    }
+
+    /// Most parsers have no capsule, but a cylinder and two spheres are one.
+    fn spelled(&self, shape: &Shape) -> Vec<Shape> {
+        match *shape {
+            Shape::Capsule(capsule) if !self.native_capsules => {
                 let (frame, radius) = (capsule.frame(), capsule.radius);
                 let axis = frame.rotation.column(2).into();
                 let cylinder =
@@ -123,13 +203,7 @@ impl Writer<'_> {
                 vec![Shape::Cylinder(cylinder), a, b]
             }
             _ => vec![shape.clone()],
-        };
-        let shapes: Vec<Shape> = body.shapes.iter().flat_map(spelled).collect();
-        let lines = |shape: &Shape| {
-            let geometry = format!("  <geometry>{}</geometry>", self.geometry(shape, body.name));
-            ["<collision>".into(), format!("  {}", origin(&shape.frame())), geometry, "</collision>".into()]
-        };
-        shapes.iter().flat_map(lines).collect()
+        }
     }
 
     fn geometry(&mut self, shape: &Shape, link: &str) -> String {
@@ -139,18 +213,11 @@ impl Writer<'_> {
                 format!(r#"<cylinder radius="{}" length="{}"/>"#, cylinder.radius, 2.0 * cylinder.half_length)
             }
             Shape::Capsule(capsule) => {
+                self.has_capsules = true;
                 format!(r#"<capsule radius="{}" length="{}"/>"#, capsule.radius, capsule.length())
             }
             Shape::Box(cuboid) => format!(r#"<box size="{}"/>"#, numbers(&(cuboid.half_extents * 2.0), " ")),
-            Shape::Hull(hull) => {
-                let folder = format!("{}_hulls", self.path.file_stem().unwrap_or_default().to_string_lossy());
-                let name = self.mesh_names.claim(&identifier(link).to_lowercase());
-                let file = format!("{folder}/{name}.obj");
-                self.export
-                    .files
-                    .push((PathBuf::from(self.path).with_file_name(&file), mesh::obj_of([(name, hull.tessellate())])));
-                format!(r#"<mesh filename="{}"/>"#, xml(&file))
-            }
+            Shape::Hull(hull) => format!(r#"<mesh filename="{}"/>"#, xml(&self.hulls.add(link, hull))),
         }
     }
 }

@@ -6,7 +6,7 @@ use std::fmt::Write;
 
 use itertools::Itertools;
 
-use super::colliders::Target;
+use super::colliders::{Rounded, Target};
 use super::names::{identifier, numbers, quoted};
 use crate::geom::{Aabb, Pose, Vector};
 use crate::mechanism::Body;
@@ -14,13 +14,16 @@ use crate::named::UniqueNames;
 use crate::scene::Up;
 use crate::shape::Shape;
 
-pub const TARGET: Target = Target { single_precision: true, ..Target::engine("USD") };
+pub const TARGET: Target = Target { rounded: Rounded::All, ..Target::engine("USD") };
 
-pub fn write(bodies: &[Body], up: Up, meters_per_unit: f64) -> String {
+pub fn write(bodies: &[Body], up: Up, meters_per_unit: f64, notes: &mut Vec<String>) -> String {
+    if up == Up::X {
+        notes.push("USD has y or z up, so the file says z; turn its root to stand the model up".into());
+    }
     let mut text = format!(
         "#usda 1.0\n(\n    defaultPrim = \"Colliders\"\n    metersPerUnit = {meters_per_unit}\n    upAxis = \"{}\"\n)\n\n\
          def Xform \"Colliders\"\n{{\n",
-        up.name().to_uppercase()
+        if up == Up::Y { "Y" } else { "Z" }
     );
     let mut names = UniqueNames::default();
     for body in bodies {
@@ -71,7 +74,7 @@ fn prim(shape: &Shape) -> (&'static str, Vec<String>) {
             format!("double height = {height}"),
         ]
     };
-    let (mut extent, mut scale) = (shape.moved(&shape.frame().inverse()).bounds(), None);
+    let (mut extent, mut scale) = (shape.moved(&shape.export_frame().inverse()).bounds(), None);
     let (kind, mut lines) = match shape {
         Shape::Sphere(sphere) => ("Sphere", vec![format!("double radius = {}", sphere.radius)]),
         Shape::Cylinder(cylinder) => ("Cylinder", round(cylinder.radius, 2.0 * cylinder.half_length)),
@@ -84,7 +87,7 @@ fn prim(shape: &Shape) -> (&'static str, Vec<String>) {
         Shape::Hull(hull) => (
             "Mesh",
             vec![
-                format!("point3f[] points = [{}]", hull.vertices.iter().map(tuple).join(", ")),
+                format!("point3f[] points = [{}]", hull.anchored().vertices().iter().map(tuple).join(", ")),
                 format!("int[] faceVertexCounts = [{}]", hull.triangles.iter().map(|_| 3).join(", ")),
                 format!("int[] faceVertexIndices = [{}]", hull.triangles.as_flattened().iter().join(", ")),
                 r#"uniform token subdivisionScheme = "none""#.into(),
@@ -92,7 +95,9 @@ fn prim(shape: &Shape) -> (&'static str, Vec<String>) {
             ],
         ),
     };
+    // A renderer leaves guides out, and physics does not.
+    lines.push(r#"uniform token purpose = "guide""#.into());
     lines.push(format!("float3[] extent = [{}, {}]", tuple(&extent.min), tuple(&extent.max)));
-    lines.extend(transform(&shape.frame(), scale));
+    lines.extend(transform(&shape.export_frame(), scale));
     (kind, lines)
 }

@@ -13,15 +13,21 @@ BINARY = Path(os.environ.get("SNUGFIT", ROOT / "target/release/snugfit")).resolv
 
 
 @pytest.fixture
-def run(tmp_path):
-    """Runs the program in the test's folder, and returns what it prints."""
+def run_with_notes(tmp_path):
+    """Runs the program in the test's folder, and returns the finished process."""
 
     def run(*arguments):
         done = subprocess.run([BINARY, *arguments], cwd=tmp_path, capture_output=True, encoding="utf-8", check=False)
         assert done.returncode == 0, done.stderr
-        return done.stdout
+        return done
 
     return run
+
+
+@pytest.fixture
+def run(run_with_notes):
+    """The same, for what it prints."""
+    return lambda *arguments: run_with_notes(*arguments).stdout
 
 
 @pytest.fixture(params=MODELS, ids=lambda make: make.__name__)

@@ -1,7 +1,6 @@
 """Other programs load our files, and what they loaded still encloses the model."""
 
 import json
-import struct
 import subprocess
 from pathlib import Path
 
@@ -13,27 +12,18 @@ import trimesh
 import yaml
 import yourdfpy
 from consumer_models import Collider, assert_snug, bar, robot
-from pxr import Usd, UsdGeom, UsdPhysics
-from trimesh.transformations import euler_matrix, quaternion_matrix, translation_matrix
+from consumer_readers import read_glb, read_mjcf, read_urdf, read_usd
+from pxr import Usd, UsdGeom
+from trimesh.transformations import translation_matrix
 
 HERE = Path(__file__).parent
 
 
 def test_mujoco_loads_and_steps(export, model):
-    physics = mujoco.MjModel.from_xml_path(str(export("model.xml")[0]))
+    path, _ = export("model.xml")
+    assert_snug(read_mjcf(path), model.points)
+    physics = mujoco.MjModel.from_xml_path(str(path))
     state = mujoco.MjData(physics)
-    mujoco.mj_forward(physics, state)
-
-    def collider(geom):
-        to_world = translation_matrix(state.geom_xpos[geom])
-        to_world[:3, :3] = state.geom_xmat[geom].reshape(3, 3)
-        kind = mujoco.mjtGeom(physics.geom_type[geom]).name.removeprefix("mjGEOM_").lower()
-        if kind == "mesh":
-            mesh = physics.mesh(physics.geom_dataid[geom])
-            return Collider("hull", to_world, physics.mesh_vert[mesh.vertadr[0] :][: mesh.vertnum[0]])
-        return Collider(kind, to_world, physics.geom_size[geom])
-
-    assert_snug([collider(geom) for geom in range(physics.ngeom)], model.points)
     mujoco.mj_step(physics, state, 300)
     assert np.isfinite(state.qpos).all() and not state.warning.number.any()
 
@@ -61,43 +51,16 @@ def test_yourdfpy_loads(export, model):
     path, _ = export("model.urdf")
     urdf = yourdfpy.URDF.load(str(path), load_meshes=False)
     assert urdf.validate() and len(urdf.link_map) == len(urdf.robot.links)
-
-    def collider(link, collision):
-        geometry, to_world = collision.geometry, urdf.get_transform(link.name) @ collision.origin
-        if geometry.mesh:
-            return Collider("hull", to_world, trimesh.load(path.parent / geometry.mesh.filename).vertices)
-        if geometry.box:
-            return Collider("box", to_world, geometry.box.size / 2)
-        if geometry.cylinder:
-            return Collider("cylinder", to_world, [geometry.cylinder.radius, geometry.cylinder.length / 2])
-        return Collider("sphere", to_world, [geometry.sphere.radius])
-
+    assert_snug(read_urdf(path), model.points)
     links = urdf.robot.links
-    assert_snug([collider(link, collision) for link in links for collision in link.collisions], model.points)
     assert all((path.parent / visual.geometry.mesh.filename).is_file() for link in links for visual in link.visuals)
 
 
 def test_usd_loads(export, model):
-    stage = Usd.Stage.Open(str(export("model.usda")[0]))
+    path, _ = export("model.usda")
+    stage = Usd.Stage.Open(str(path))
     assert stage.GetDefaultPrim() and UsdGeom.GetStageMetersPerUnit(stage) == 1
-
-    def collider(prim):
-        time, value = Usd.TimeCode.Default(), lambda name: prim.GetAttribute(name).Get()
-        extent = UsdGeom.Boundable.ComputeExtentFromPlugins(UsdGeom.Boundable(prim), time)
-        assert np.array(value("extent")) == pytest.approx(np.array(extent), abs=1e-6)
-        to_world = np.array(UsdGeom.Xformable(prim).ComputeLocalToWorldTransform(time)).T
-        if prim.IsA(UsdGeom.Mesh):
-            assert UsdPhysics.MeshCollisionAPI(prim).GetApproximationAttr().Get() == "convexHull"
-            return Collider("hull", to_world, np.array(value("points")))
-        if prim.IsA(UsdGeom.Cube):
-            scale = np.linalg.norm(to_world[:, :3], axis=0)
-            return Collider("box", to_world / [*scale, 1], scale * value("size") / 2)
-        if prim.IsA(UsdGeom.Sphere):
-            return Collider("sphere", to_world, [value("radius")])
-        assert value("axis") == "Z"
-        return Collider(prim.GetTypeName().lower(), to_world, [value("radius"), value("height") / 2])
-
-    assert_snug([collider(prim) for prim in stage.Traverse() if prim.HasAPI(UsdPhysics.CollisionAPI)], model.points)
+    assert_snug(read_usd(path), model.points)
 
 
 def test_glb_is_valid(export, model):
@@ -109,44 +72,14 @@ def test_glb_is_valid(export, model):
     issues = json.loads(subprocess.check_output(["node", "-e", script, path], cwd=HERE))
     assert issues["numErrors"] == issues["numWarnings"] == 0, issues
     assert trimesh.load(path).geometry
-
-    data = path.read_bytes()
-    json_end = 20 + struct.unpack_from("<I", data, 12)[0]
-    document = json.loads(data[20:json_end])
-
-    def colliders(index, above):
-        node = document["nodes"][index]
-        to_world = above @ translation_matrix(node["translation"]) @ quaternion_matrix(np.roll(node["rotation"], 1))
-        for child in node.get("children", []):
-            yield from colliders(child, to_world)
-        geometry = (
-            node["extensions"]["KHR_physics_rigid_bodies"]["collider"]["geometry"] if "extensions" in node else {}
-        )
-        if geometry.get("convexHull"):
-            mesh = document["meshes"][document["nodes"][geometry["node"]]["mesh"]]
-            positions = document["accessors"][mesh["primitives"][0]["attributes"]["POSITION"]]
-            start = json_end + 8 + document["bufferViews"][positions["bufferView"]]["byteOffset"]
-            yield Collider("hull", to_world, np.frombuffer(data, ("<f4", 3), positions["count"], start))
-        elif geometry:
-            shape = document["extensions"]["KHR_implicit_shapes"]["shapes"][geometry["shape"]]
-            kind, sizes = shape["type"], shape[shape["type"]]
-            assert all(np.min(size) > 0 for size in sizes.values())
-            if "height" in sizes:
-                radius = min(sizes["radiusTop"], sizes["radiusBottom"])
-                yield Collider(kind, to_world @ euler_matrix(np.pi / 2, 0, 0), [radius, sizes["height"] / 2])
-            else:
-                yield Collider(kind, to_world, np.divide(sizes["size"], 2) if kind == "box" else [sizes["radius"]])
-
-    assert_snug(
-        [found for root in document["scenes"][0]["nodes"] for found in colliders(root, np.eye(4))], model.points
-    )
+    assert_snug(read_glb(path), model.points)
 
 
 def test_curobo_file_is_yaml(export, model):
     path, report = export("model.yml")
     config = yaml.safe_load(path.read_text(encoding="utf-8"))
     names, spheres = config["collision_link_names"], config["collision_spheres"]
-    assert names == list(spheres)
+    assert names == list(spheres) and config["self_collision_buffer"] == {}
     assert all({link, *others} <= set(names) for link, others in config["self_collision_ignore"].items())
     outside = []
     for name, part in zip(names, report["parts"], strict=True):
@@ -170,3 +103,28 @@ def test_the_unity_script_compiles(run, tmp_path):
         cwd=tmp_path,
         check=True,
     )
+
+
+def test_curobo_can_hold_an_object(run, tmp_path):
+    run("fit", *robot(tmp_path).arguments, "--shape", "sphere", "--attached-object", "link4", "-o", "model.yml")
+    config = yaml.safe_load((tmp_path / "model.yml").read_text())
+    assert config["collision_link_names"] == [*config["collision_spheres"], *config["extra_collision_spheres"]]
+    assert config["extra_links"]["attached_object"]["parent_link_name"] == "link4"
+    touching = [link for link, others in config["self_collision_ignore"].items() if "attached_object" in others]
+    assert touching == ["link4", "link5"]
+
+
+def test_a_locked_joint_and_its_follower_stay_where_they_are_locked(run, tmp_path):
+    robot(tmp_path)
+    text = (tmp_path / "model.urdf").read_text()
+    (tmp_path / "model.urdf").write_text(text.replace('lower="-0.5" upper="0.75"', 'lower="0.4" upper="0.4"', 1))
+    run("fit", "model.urdf", "-o", "model.xml")
+    physics = mujoco.MjModel.from_xml_path(str(tmp_path / "model.xml"))
+    state = mujoco.MjData(physics)
+    mujoco.mj_kinematics(physics, state)
+    urdf = yourdfpy.URDF.load(str(tmp_path / "model.urdf"), load_meshes=False)
+    urdf.update_cfg({"joint1": 0.4})
+    assert state.body("link2").xpos == pytest.approx(urdf.get_transform("link2")[:3, 3])
+    mujoco.mj_step(physics, state, 500)
+    assert state.joint("joint1").qpos == pytest.approx(0.4, abs=1e-3)
+    assert state.joint("joint3").qpos == pytest.approx(0.2, abs=2e-2)

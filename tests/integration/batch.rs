@@ -7,7 +7,7 @@ use crate::cli::{Folder, json_lines};
 use crate::models;
 
 /// A folder with `parts/00.obj` and onward.
-fn parts(count: usize) -> Folder {
+pub fn parts(count: usize) -> Folder {
     let (folder, mut rng) = (Folder::new(), fastrand::Rng::with_seed(1));
     for index in 0..count {
         let cloud = Mesh::from_points(models::blob(&mut rng, 6 + index % 20)).unwrap();
@@ -16,7 +16,7 @@ fn parts(count: usize) -> Folder {
     folder
 }
 
-fn sources(lines: &str) -> String {
+pub fn sources(lines: &str) -> String {
     json_lines(lines).iter().map(|line| line["source"].as_str().unwrap().replace('\\', "/")).join(" ")
 }
 
@@ -77,62 +77,6 @@ fn inputs_of_one_name_get_files_of_their_own() {
     folder.write("more/00.obj", models::obj(&models::bar()));
     folder.run("fit parts more --method pca -o out/{name}.json").ok();
     assert_eq!(sources(&(folder.text("out/00.json") + &folder.text("out/00_2.json"))), "parts/00.obj more/00.obj");
-}
-
-#[test]
-fn resuming_does_only_what_is_missing() {
-    let folder = parts(4);
-    let (good, fit) = (folder.text("parts/01.obj"), "fit parts --method pca -o all.jsonl --resume");
-    folder.write("parts/01.obj", "");
-    folder.run(fit).fails(1, &["01.obj"]);
-    let first = folder.text("all.jsonl");
-    folder.write("all.jsonl", &first[..first.len() - 40]);
-    folder.write("parts/01.obj", good);
-    let run = folder.run(&format!("{fit} --json")).ok();
-    assert_eq!(sources(&run.stdout), "parts/01.obj parts/03.obj");
-    assert_eq!(sources(&folder.text("all.jsonl")), "parts/00.obj parts/02.obj parts/01.obj parts/03.obj");
-}
-
-#[test]
-fn resuming_refuses_other_options_and_other_files() {
-    let folder = parts(1);
-    let fit = |flags: &str| folder.run(&format!("fit parts --method pca -o all.jsonl {flags}"));
-    for (flags, setting) in
-        [("--margin 1", "margin"), ("--split islands", "split"), ("--min-spacing 1%", "min_spacing")]
-    {
-        fit(flags).ok();
-        let before = folder.text("all.jsonl");
-        fit("--resume").fails(1, &[setting, "same options"]);
-        fit(&format!("--resume {flags}")).ok();
-        assert_eq!(folder.text("all.jsonl"), before);
-    }
-    folder.write("all.jsonl", "{\"note\": 1}\n");
-    fit("--resume").fails(1, &["line 1"]);
-    assert_eq!(folder.text("all.jsonl"), "{\"note\": 1}\n");
-
-    let robot = models::robot();
-    (0..2).for_each(|_| _ = robot.run("fit arm --method pca -o all.jsonl --resume").ok());
-    assert_eq!(robot.text("all.jsonl").lines().count(), 2);
-}
-
-#[test]
-#[cfg(unix)]
-fn ctrl_c_leaves_whole_lines() {
-    use std::io::{BufRead, BufReader, Read};
-    use std::process::{Command, Stdio};
-    // These reports are more than a pipe holds, so the program cannot finish before it is read.
-    let (folder, fit) = (parts(400), "fit parts --method pca --json -o all.jsonl --resume");
-    let mut child = folder.command(fit).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    let (mut output, mut printed) = (BufReader::new(child.stdout.take().unwrap()), String::new());
-    output.read_line(&mut printed).unwrap();
-    assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success());
-    output.read_to_string(&mut printed).unwrap();
-    assert_eq!(child.wait().unwrap().code(), Some(130));
-    for lines in [printed, folder.text("all.jsonl")] {
-        assert!(lines.ends_with('\n') && json_lines(&lines).len() < 400);
-    }
-    folder.run(fit).ok();
-    assert_eq!(json_lines(&folder.text("all.jsonl")).iter().map(|line| &line["source"]).dedup().count(), 400);
 }
 
 #[test]
@@ -229,4 +173,57 @@ fn a_transposed_pose_is_refused() {
     let rows = [[1.0, 0.0, 0.0, 0.0], [0.0, 1.0, 0.0, 0.0], [0.0, 0.0, 1.0, 0.0], [5.0, 0.0, 0.0, 1.0]];
     let error = serde_json::from_value::<snugfit::Pose>(serde_json::json!(rows)).unwrap_err();
     assert!(error.to_string().contains("transposed"), "{error}");
+}
+
+#[test]
+fn outputs_that_collide_are_refused() {
+    let folder = parts(2);
+    for flags in [
+        "parts/00.obj --plot x.png --preview ./x.png",
+        "parts/00.obj -o x.obj -o new/../x.obj",
+        "parts/00.obj -o {name}.json -o 00.json",
+        "parts -o {name}/../x.json",
+    ] {
+        folder.run(&format!("fit {flags}")).fails(2, &["a different file"]);
+        assert_eq!(folder.listing("."), ["parts"]);
+    }
+    // Hull files get their names only once the work is done.
+    folder.write("bar.obj", models::obj(&models::bar()));
+    folder.run("decompose bar.obj -o x.urdf -o x_hulls/bar.obj").fails(1, &["two outputs"]);
+    folder.write("a.obj", "o b\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\no c\nv 0 0 1\nf 1 2 4\n");
+    folder.write("a-b.obj", models::obj(&models::bar()));
+    folder.run("sdf a.obj a-b.obj --split objects --resolution 4 -o {name}.vti").fails(1, &["a-b.vti", "earlier"]);
+}
+
+#[test]
+fn an_unwritable_output_is_found_before_any_input_is_read() {
+    let folder = Folder::with("broken.obj", "f 1 2 3\n");
+    let long = "x".repeat(300) + "/a";
+    for (command, extension) in [("fit", "jsonl"), ("decompose", "xml"), ("sdf", "npz"), ("compare", "csv")] {
+        for place in ["broken.obj/a", "broken.obj/{name}/a", &long] {
+            folder.run(&format!("{command} broken.obj -o {place}.{extension}")).fails(1, &["cannot write"]);
+        }
+    }
+}
+
+#[test]
+fn hull_files_of_an_earlier_export_go_and_others_stay() {
+    let folder = Folder::with("ell.obj", models::obj(&crate::solids::ell()));
+    folder.run("decompose ell.obj -o a.urdf").ok();
+    folder.write("a_hulls/ell_3.obj", "the user's own");
+    folder.run("decompose ell.obj --max-hulls 1 -o a.urdf").ok();
+    assert_eq!(folder.listing("a_hulls"), ["ell.obj", "ell_3.obj"]);
+    std::fs::remove_file(folder.path("a_hulls/ell_3.obj")).unwrap();
+    folder.run("fit ell.obj -o a.urdf").ok();
+    assert!(!folder.path("a_hulls").exists());
+}
+
+#[test]
+fn a_report_of_the_first_release_gets_its_margin_back() {
+    let folder = Folder::with("bar.obj", models::obj(&models::bar()));
+    let report = folder.report("fit bar.obj --shape capsule --no-refine --margin 25%");
+    let mut old: serde_json::Value = serde_json::from_str(&report.to_json()).unwrap();
+    assert_eq!(old["parts"][0]["fits"][0].as_object_mut().unwrap().remove("margin").unwrap(), 0.25);
+    let opened = Report::from_json(&old.to_string()).unwrap();
+    assert!(opened == report && opened.parts[0].fits[0].method_label() == "adam-alone");
 }

@@ -44,6 +44,14 @@ impl Folder {
         String::from_utf8(self.bytes(name)).unwrap()
     }
 
+    /// The names in a folder, in order.
+    pub fn listing(&self, name: &str) -> Vec<String> {
+        let entries = std::fs::read_dir(self.path(name)).unwrap();
+        let mut names: Vec<_> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
+    }
+
     /// Reads a file through the library.
     #[track_caller]
     pub fn load(&self, name: &str, options: &ReadOptions) -> Scene {
@@ -95,6 +103,21 @@ impl Run {
         assert!(self.code == Some(code) && errors.len() == 1 && !self.stderr.contains("panicked"), "{self:?}");
         assert!(words.iter().all(|word| errors[0].contains(word)), "{words:?} are not all in {self:?}");
         self
+    }
+
+    /// The run succeeded, and its only line on standard error is a note that holds each of `words`.
+    #[track_caller]
+    pub fn notes(self, words: &[&str]) -> Self {
+        assert!(self.stderr.lines().count() == 1 && self.stderr.starts_with("note: "), "{self:?}");
+        assert!(words.iter().all(|word| self.stderr.contains(word)), "{words:?} are not all in {self:?}");
+        self.ok()
+    }
+
+    /// The run succeeded, and had nothing to say.
+    #[track_caller]
+    pub fn quiet(self) -> Self {
+        assert_eq!(self.stderr, "");
+        self.ok()
     }
 
     pub fn reports(&self) -> Vec<Report> {

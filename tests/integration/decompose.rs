@@ -217,7 +217,18 @@ fn unreal_gets_its_names() {
     let folder = Folder::with("ell.obj", obj(&ell()));
     folder.run("decompose ell.obj --unreal-names -o hulls.obj --preview hulls.png").ok();
     let text = folder.text("hulls.obj");
-    assert_eq!(text.lines().filter_map(|line| line.strip_prefix("o ")).collect_vec(), ["UCX_ell_00", "UCX_ell_01"]);
+    assert_eq!(
+        text.lines().filter_map(|line| line.strip_prefix("o ")).collect_vec(),
+        ["ell", "UCX_ell_00", "UCX_ell_01"]
+    );
+    for (kind, prefix) in [("box", "UBX"), ("sphere", "USP"), ("capsule", "UCP"), ("cylinder", "UCX")] {
+        folder.run(&format!("fit ell.obj --shape {kind} -o a.json")).ok();
+        folder.run("export a.json --unreal-names -o a.obj").ok();
+        let text = folder.text("a.obj");
+        assert!(
+            text.starts_with("o ell\ng ell\nv ") && text.contains(&format!("o {prefix}_ell_00\ng {prefix}_ell_00\n"))
+        );
+    }
 }
 
 #[test]

@@ -143,3 +143,39 @@ fn broken_files_are_refused() {
     assert_refused("a.gltf", &with_bar(json!({})).text()[..100], &["truncated"]);
     assert_refused("a.glb", b"glTF\x02\0\0\0\xff\xff\0\0", &["truncated"]);
 }
+
+#[test]
+fn version_1_and_vrm_are_read() {
+    use base64::Engine;
+    use serde_json::json;
+    // Positions with a fourth number between them, then indices.
+    let floats = [0f32, 0.0, 0.0, 9.0, 1.0, 0.0, 0.0, 9.0, 0.0, 2.0, 0.0, 9.0];
+    let body: Vec<u8> = floats.iter().flat_map(|value| value.to_le_bytes()).chain([0, 1, 2]).collect();
+    let document = |buffer: &str, uri: String| {
+        json!({
+            "scene": "main", "scenes": { "main": { "nodes": ["top"] } },
+            "nodes": { "top": { "children": ["leaf"], "translation": [0, 0, 5] }, "leaf": { "meshes": ["m"] } },
+            "meshes": { "m": { "primitives": [{ "attributes": { "POSITION": "p" }, "indices": "i", "mode": 4 }] } },
+            "accessors": {
+                "p": { "bufferView": "v", "byteOffset": 0, "byteStride": 16, "componentType": 5126, "count": 3, "type": "VEC3" },
+                "i": { "bufferView": "v", "byteOffset": 48, "byteStride": 0, "componentType": 5121, "count": 3, "type": "SCALAR" },
+            },
+            "bufferViews": { "v": { "buffer": buffer, "byteOffset": 0, "byteLength": 51 } },
+            "buffers": { buffer: { "uri": uri } },
+        })
+        .to_string()
+    };
+    let expected = [[0.0, 0.0, 5.0], [1.0, 0.0, 5.0], [0.0, 2.0, 5.0]].map(snugfit::Point::from);
+    let embedded = document("b", format!("data:;base64,{}", base64::prelude::BASE64_STANDARD.encode(&body)));
+    assert_eq!(crate::cli::points_of("a.gltf", embedded), expected);
+    let text = document("binary_glTF", "data:,".into());
+    let header = [1, 20 + text.len() + body.len(), text.len(), 0].map(|word| (word as u32).to_le_bytes());
+    assert_eq!(
+        crate::cli::points_of("a.glb", [b"glTF", header.as_flattened(), text.as_bytes(), &body].concat()),
+        expected
+    );
+
+    let mut avatar = crate::models::skinned(&crate::models::chain(&["hips", "spine"]));
+    avatar.json["extensionsRequired"] = json!(["VRMC_vrm"]);
+    assert_eq!(crate::cli::Folder::with("in/a.vrm", avatar.text()).report("fit in --method pca").parts.len(), 2);
+}

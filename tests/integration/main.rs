@@ -6,6 +6,7 @@ mod models;
 mod oracle;
 mod solids;
 
+mod assumptions;
 mod backends;
 mod batch;
 mod collada;
@@ -17,6 +18,9 @@ mod gltf;
 mod names;
 mod query;
 mod read;
+mod resume;
 mod rigs;
 mod robots;
 mod sdf;
+mod tables;
+mod urdf;

@@ -221,3 +221,10 @@ fn a_nested_npy_header_is_refused() {
     let file = [b"\x93NUMPY\x01\x00", &(header.len() as u16).to_le_bytes()[..], header.as_bytes()].concat();
     assert_refused("deep.npy", file, &["header"]);
 }
+
+#[test]
+fn a_bare_line_in_a_ply_header_is_a_comment_unless_it_declares() {
+    assert_reads("a.ply", ply().replace("comment made", "Made"));
+    assert_refused("a.ply", ply().replace("property uchar", "propety uchar"), &["line 8", "propety"]);
+    assert_refused("a.ply", ply().replace("uchar red", "colour red"), &["line 8", "colour"]);
+}

@@ -104,7 +104,10 @@ fn primitives_are_kept_where_they_suit() {
         let text = folder.text("new.urdf");
         // The links that were left out keep their collisions.
         assert_eq!(text.matches("<mesh").count(), 3);
-        (report.parts[0].tightest().unwrap().method, text.contains(r#"<collision name="foot">"#))
+        (
+            report.parts[0].tightest().unwrap().method,
+            text.contains(r#"<collision name="foot"><geometry><box size="0.5 0.5 0.25"/>"#),
+        )
     };
     assert_eq!(base(""), (Method::Kept, true));
     assert_eq!(base("--shape box --margin 0.1"), (Method::Kept, false));

@@ -158,3 +158,13 @@ def test_nothing_given_is_silently_dropped(tmp_path):
             call()
     with pytest.warns(match="model cannot be read"):
         pickle.loads(pickle.dumps(report)).save(tmp_path / "shapes.glb")
+
+
+def test_what_was_assumed_becomes_a_warning():
+    cloud = np.vstack([POINTS, [[np.nan] * 3] * 7])
+    for job in (snugfit.fit, snugfit.sdf):
+        with pytest.warns(UserWarning, match="7 of") as caught:
+            job(cloud)
+        assert caught[0].filename == __file__
+    part = snugfit.fit(POINTS, "sphere", scale=0.5, up="x").to_dict()["parts"][0]
+    assert part["max"] == pytest.approx(POINTS.max(axis=0) / 2)

@@ -15,6 +15,7 @@ use optimesh::{indexcodec, vertexcodec, vertexfilter};
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::version1;
 use crate::files::read_bytes;
 use crate::limits;
 use crate::read::{Parsed, cause, text};
@@ -75,14 +76,21 @@ impl<'a> Document<'a> {
                     u32::from_le_bytes([a, b, c, d])
                 ));
             }
+            Some(_) if let Some((json, body)) = version1::split_binary(bytes) => (json.into(), Some(body.into())),
             Some(_) => gltf::Glb::from_slice(bytes)
                 .map(|glb| (glb.json, glb.bin))
                 .map_err(|error| format!("not GLB 2: {error}"))?,
             None => (bytes.into(), None),
         };
-        let (root, transforms) = parse(&text::decode(&json)).map_err(|error| {
-            format!("{}: {error}", if error.is_eof() { "the file is truncated" } else { "not glTF 2" })
-        })?;
+        let json = text::decode(&json);
+        let (root, transforms) = match parse(&json) {
+            Ok(parsed) => parsed,
+            Err(error) if error.is_eof() => return Err(format!("the file is truncated: {error}")),
+            Err(error) => {
+                let restated = version1::restated(&json).ok_or_else(|| format!("not glTF 2: {error}"))??;
+                parse(&restated).map_err(|error| format!("not glTF 1.0: {error}"))?
+            }
+        };
         let mut files = Vec::new();
         let load = |(index, buffer): (usize, &json::Buffer)| match &buffer.uri {
             // A meshopt fallback, which is never read, need not exist.

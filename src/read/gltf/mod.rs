@@ -1,8 +1,9 @@
-//! glTF 2.0 and GLB.
+//! glTF, GLB and VRM.
 
 mod document;
 mod motion;
 mod primitive;
+mod version1;
 
 use std::path::{Path, PathBuf};
 
@@ -188,8 +189,31 @@ impl<'a> Model<'a> {
         }
     }
 
+    /// Each clip with up to `frames` times to sample, unless all their postures would be too many to hold.
+    fn sampled_clips(&self, frames: usize) -> Parsed<Vec<(Clip, Vec<f64>)>> {
+        let vertices: usize = self.instances.iter().map(|instance| self.geometry(instance).positions.len()).sum();
+        // A node's matrix takes the room of about six vertices.
+        let posture_size = vertices + 6 * self.hierarchy.parents.len();
+        let mut clips = Vec::new();
+        let mut postures = 0;
+        for (index, animation) in self.document.root.animations.iter().enumerate().filter(|_| frames > 0) {
+            let clip = Clip::read(&self.document, animation).map_err(|cause| format!("animation {index}: {cause}"))?;
+            let times = clip.times(frames);
+            postures += times.len();
+            if postures * posture_size > limits::POSED_VERTICES {
+                return Err(format!(
+                    "the clips' frames hold more than {} vertices in all; lower `--frames`",
+                    limits::POSED_VERTICES
+                ));
+            }
+            clips.push((clip, times));
+        }
+        Ok(clips)
+    }
+
     /// The whole scene as a rig, with up to `frames` postures from each clip.
     pub fn rig(&self, frames: usize) -> Parsed<Rig> {
+        let clips = self.sampled_clips(frames)?;
         let bone = |(node, &parent)| Bone { name: self.node_name(node), parent, joint: None };
         let mut bones: Vec<Bone> = self.hierarchy.parents.iter().enumerate().map(bone).collect();
         for (joint, &node) in self.skins.iter().flat_map(|skin| skin.joints.iter().enumerate()) {
@@ -223,15 +247,7 @@ impl<'a> Model<'a> {
                 }));
             }
         }
-        for (index, animation) in self.document.root.animations.iter().enumerate().filter(|_| frames > 0) {
-            let clip = Clip::read(&self.document, animation).map_err(|cause| format!("animation {index}: {cause}"))?;
-            let times = clip.times(frames);
-            if (rig.frames.len() + times.len()) * (rig.rest.len() + 6 * rig.bones.len()) > limits::POSED_VERTICES {
-                return Err(format!(
-                    "the clips' frames hold more than {} vertices in all; lower `--frames`",
-                    limits::POSED_VERTICES
-                ));
-            }
+        for (clip, times) in clips {
             rig.frames.par_extend(times.into_par_iter().map(|time| {
                 let mut states = self.hierarchy.shown.clone();
                 clip.apply(time, &mut states);
@@ -247,7 +263,7 @@ fn is_understood(extension: &str) -> bool {
     let known = ["draco_mesh", "meshopt", "mesh_quantization", "gpu_instancing", "implicit_shapes", "physics"];
     known
         .iter()
-        .chain(&["texture", "material", "light", "audio", "technique", "xmp"])
+        .chain(&["texture", "material", "light", "audio", "technique", "xmp", "VRM"])
         .any(|word| extension.contains(word))
 }
 
