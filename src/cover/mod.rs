@@ -23,12 +23,15 @@ use crate::geom::cloud::Cloud;
 use crate::job::{Subject, keep_primitives};
 use crate::report::{CurvePoint, Fit, Method};
 use crate::scene::Part;
-use crate::shape::{Kind, Shape};
+use crate::shape::{Kind, SEGMENTS, Shape};
 use crate::solid::{protrusion, protrusion_within};
 use crate::{Control, Error, Result, limits};
 
 /// Where a tolerance alone stops adding shapes.
 const MOST_FOR_TOLERANCE: usize = 512;
+
+/// The most of a tolerance that is left for facets. Less would need finer meshes, and more would need more shapes.
+const MOST_FOR_FACETS: f64 = 0.03;
 
 /// For the progress bar: the share of a cover's time before its proof, and the count at which a climb with no
 /// known end is shown as half done.
@@ -118,14 +121,16 @@ impl<'a> Coverer<'a> {
         count.unwrap_or(if budget.is_some() { limits::SHAPES } else { MOST_FOR_TOLERANCE })
     }
 
-    /// In local units.
-    fn tolerance(&self) -> Option<f64> {
-        self.options.tolerance.map(|tolerance| self.subject.local_tolerance(tolerance))
+    /// How far `shapes` may protrude, in local units. Room is left for the facets of a round shape written as a mesh.
+    fn tolerance(&self, shapes: &[Shape]) -> Option<f64> {
+        let tolerance = self.subject.local_tolerance(self.options.tolerance?);
+        let facets = shapes.iter().map(|shape| shape.facet_reach(SEGMENTS)).fold(0.0, f64::max);
+        Some(tolerance - facets.min(MOST_FOR_FACETS * tolerance))
     }
 
     /// False if no tolerance is given.
     fn meets_tolerance(&self, shapes: &[Shape]) -> bool {
-        self.tolerance().is_some_and(|tolerance| {
+        self.tolerance(shapes).is_some_and(|tolerance| {
             shapes.par_iter().all(|shape| protrusion_within(shape, &self.subject.solid, tolerance).is_ok())
         })
     }
@@ -161,7 +166,7 @@ impl<'a> Coverer<'a> {
     fn into_fit(mut self) -> Result<Fit> {
         let FitOptions { count, budget, margin, .. } = *self.options;
         let is_missed = self.within.is_none() && self.kept.is_none() && count.or(budget).is_none();
-        let known = self.tolerance().filter(|_| self.within.is_some());
+        let known = self.within.as_ref().and_then(|cover| self.tolerance(&cover.shapes));
         let cover = self.within.take().map_or_else(|| self.ladder.best(usize::MAX), Ok)?;
         if is_missed {
             let reached = protrusion(&cover.shapes, &self.subject.solid) * self.subject.units.scale;

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use super::colliders::Target;
 use super::names::{numbers, xml};
 use crate::geom::pca::eigenvectors;
-use crate::geom::{Pose, Vector, frame_around};
+use crate::geom::{Aabb, Pose, Vector, frame_around};
 use crate::mechanism::Mechanism;
 use crate::mechanism::robot::{Inertial, Joint, Motion, Robot};
 use crate::mechanism::tree;
@@ -22,8 +22,8 @@ pub const TARGET: Target = Target::engine("MuJoCo");
 const LEAST_MASS: f64 = 1e-3;
 const LEAST_GYRATION_SQUARED: f64 = 1e-3;
 
-/// Ten times the volume and the area below which MuJoCo refuses a mesh.
-const LEAST_MESH_MEASURE: f64 = 1e-14;
+/// Ten times the volume, area, mass or moment below which MuJoCo refuses a mesh or a body.
+const LEAST_MEASURE: f64 = 1e-14;
 /// MuJoCo's own, in kilograms a cubic metre.
 const DENSITY: f64 = 1000.0;
 
@@ -60,7 +60,7 @@ pub fn write(mechanism: &Mechanism, up: Up, notes: &mut Vec<String>) -> String {
         .map(exclude)
         .collect();
     // A robot's mass is what its URDF says. Other models get theirs from their shapes.
-    let from_geoms = robot.urdf.is_none();
+    let from_geoms = if robot.urdf.is_none() { "auto" } else { "false" };
     let gravity =
         if up == Up::Z { String::new() } else { format!(r#" gravity="{}""#, numbers(&(up.vector() * -9.81), " ")) };
     format!(
@@ -102,6 +102,22 @@ fn equalities(robot: &Robot) -> Vec<String> {
         }
     }
     elements
+}
+
+/// An inertial for shapes so small that MuJoCo would refuse the one that it works out.
+fn speck_inertial(shapes: &[Shape]) -> Option<String> {
+    let least_moment = |shape: &Shape| {
+        let half = shape.oriented_bounds().half_extents;
+        DENSITY * shape.volume() * (half.norm_squared() - half.max().powi(2)) / 6.0
+    };
+    if shapes.is_empty() || shapes.iter().any(|shape| least_moment(shape) > LEAST_MEASURE) {
+        return None;
+    }
+    let bounds = shapes.iter().fold(Aabb::EMPTY, |all, shape| all.union(&shape.bounds()));
+    let mass = (DENSITY * shapes.iter().map(|shape| shape.volume()).sum::<f64>()).max(LEAST_MEASURE);
+    let moment = (mass * bounds.extents().norm_squared() / 18.0).max(LEAST_MEASURE);
+    let center = numbers(&bounds.center(), " ");
+    Some(format!(r#"<inertial pos="{center}" mass="{mass:e}" diaginertia="{moment:e} {moment:e} {moment:e}"/>"#))
 }
 
 fn placement(pose: &Pose) -> String {
@@ -155,12 +171,16 @@ impl Writer<'_> {
 
     fn inertial(&mut self, index: usize) -> Option<String> {
         let robot = &self.mechanism.robot;
+        if robot.urdf.is_none() {
+            let element = self.mechanism.bodies[index].and_then(|body| speck_inertial(&body.shapes));
+            self.repaired += usize::from(element.is_some());
+            return element;
+        }
         let massive = |link: usize| robot.links[link].inertial.as_ref().filter(|inertial| inertial.mass > 1e-12);
         let Some(Inertial { origin, mass, inertia }) = massive(index) else {
             let is_weighed = |link: usize| robot.rigid_root(link) == index && massive(link).is_some();
-            let needs_mass = robot.links[index].joint.motion != Motion::Fixed
-                && robot.urdf.is_some()
-                && !(0..robot.links.len()).any(is_weighed);
+            let needs_mass =
+                robot.links[index].joint.motion != Motion::Fixed && !(0..robot.links.len()).any(is_weighed);
             self.repaired += usize::from(needs_mass);
             let moment = LEAST_MASS * LEAST_GYRATION_SQUARED;
             return needs_mass.then(|| {
@@ -181,16 +201,14 @@ impl Writer<'_> {
 
     fn hull(&mut self, hull: &Hull) -> String {
         let mut hull = hull.clone();
-        if hull.tessellate().area() < LEAST_MESH_MEASURE {
-            hull = hull.offset(LEAST_MESH_MEASURE.sqrt() / 2.0, 0).hull;
+        if hull.tessellate().area() < LEAST_MEASURE {
+            hull = hull.offset(LEAST_MEASURE.sqrt() / 2.0, 0).hull;
             self.enlarged += 1;
         }
         let (mesh, name) = (hull.anchored(), format!("hull_{}", self.meshes.len()));
         // As a shell, a mesh is not held to a volume, but its mass must then be stated.
         let (shell, mass) = match mesh.volume() {
-            volume if volume < LEAST_MESH_MEASURE => {
-                (r#" inertia="shell""#, format!(r#" mass="{:e}""#, volume * DENSITY))
-            }
+            volume if volume < LEAST_MEASURE => (r#" inertia="shell""#, format!(r#" mass="{:e}""#, volume * DENSITY)),
             _ => Default::default(),
         };
         let vertices = numbers(mesh.vertices().iter().flatten(), " ");
