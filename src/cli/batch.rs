@@ -40,6 +40,8 @@ pub struct Batch {
     /// Those that are still to be done.
     pub inputs: Vec<PathBuf>,
     pub already_done: usize,
+    /// Files that were left out of the inputs because a finished input made them.
+    pub own_outputs: usize,
     pub guard: Guard,
     names: HashMap<PathBuf, String>,
     /// A hash of each file that this run has saved.
@@ -56,7 +58,7 @@ impl Batch {
         let templates = outputs.iter().filter(|output| !output.is_shared).map(|output| output.path).collect_vec();
         let finished = finished.map(|finished| with_unrecorded_outputs(finished, &templates));
         if let Some(finished) = &finished {
-            batch.inputs.retain(|input| arguments.inputs.contains(input) || !finished.has_made(input));
+            batch.own_outputs = batch.inputs.extract_if(.., |input| finished.has_made(input)).count();
             batch.inputs = batch.inputs.into_iter().unique_by(|input| finished.key(input)).collect();
         }
         let is_many = batch.inputs.len() > 1;
@@ -69,7 +71,16 @@ impl Batch {
         let later = batch.inputs.iter().filter(|_| is_many);
         batch.guard.protect(later.flat_map(|input| crate::read::named_files(input, &arguments.read)));
         if let Some(finished) = &finished {
-            batch.already_done = batch.inputs.extract_if(.., |input| finished.has_done(input)).count();
+            let done = batch.inputs.extract_if(.., |input| finished.has_done(input)).collect_vec();
+            let names = done.iter().map(|input| Names::default().claim(input, |_| true)).collect_vec();
+            let is_new = |path: &&&Path| !done.is_empty() && !names.iter().any(|name| filled(path, name).exists());
+            if let Some(path) = templates.iter().find(is_new) {
+                return Err(Error::write(
+                    path,
+                    "the inputs that are done have no such file; resume with the same outputs",
+                ));
+            }
+            batch.already_done = done.len();
         }
         let is_made = |path: &Path| finished.as_ref().is_some_and(|finished| finished.has_made(path));
         if let Some(path) =

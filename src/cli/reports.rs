@@ -155,7 +155,11 @@ pub fn run(
     if let Some(lines) = kept_lines {
         outputs.journals[0].append(&lines, &batch.guard)?;
         let (done, left) = (batch.already_done, batch.inputs.len());
-        terminal.note(&format!("{done} of {} inputs are already done", done + left));
+        let outputs = match batch.own_outputs {
+            0 => String::new(),
+            count => format!("; their outputs are not read ({count} among the inputs)"),
+        };
+        terminal.note(&format!("{done} of {} inputs are already done{outputs}", done + left));
     }
     // A batch that streams to a file would only scroll its tables past.
     let prints_tables = outputs.journals.is_empty() || !batch.is_many();

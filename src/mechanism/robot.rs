@@ -114,7 +114,7 @@ pub struct Urdf {
     /// Some mesh is named by `package://`, so the robot is meant for ROS.
     pub uses_packages: bool,
     /// What makes it version 1.1, if it is below that.
-    pub upgrade: Option<Edit>,
+    pub upgrade: Vec<Edit>,
 }
 
 impl Robot {

@@ -144,7 +144,7 @@ pub fn parse(source: &str) -> Parsed<Element<'_>> {
             Event::End(_) => {
                 closed = open.pop().map(|element| Element { span: element.span.start..span.end, ..element })
             }
-            Event::DocType(declarations) if declarations.contains("<!ENTITY") => {
+            Event::DocType(declarations) if declarations.contains("<!ENTITY") && uses_entities(&source[span.end..]) => {
                 return Err("the file declares XML entities; expand them first, as `xmllint --noent` does".into());
             }
             Event::Eof if open.is_empty() => return Err("not valid XML: the file has no element".into()),
@@ -157,6 +157,13 @@ pub fn parse(source: &str) -> Parsed<Element<'_>> {
             (None, _) => {}
         }
     }
+}
+
+/// Other than those that XML defines.
+fn uses_entities(text: &str) -> bool {
+    let is_defined =
+        |after: &str| ["#", "amp;", "lt;", "gt;", "quot;", "apos;"].iter().any(|name| after.starts_with(name));
+    !text.split('&').skip(1).all(is_defined)
 }
 
 /// An error about the line where `node` starts.

@@ -35,7 +35,7 @@ pub fn write(mechanism: &Mechanism, up: Up, notes: &mut Vec<String>) -> String {
     (0..robot.links.len()).filter(|&link| robot.links[link].parent.is_none()).for_each(|root| writer.body(root, 2));
     if writer.repaired > 0 {
         notes.push(format!(
-            "MuJoCo refuses the mass or inertia of {} links; they were given the nearest that it accepts",
+            "MuJoCo refuses the mass or inertia of {} bodies; they were given the nearest that it accepts",
             writer.repaired
         ));
     }

@@ -16,7 +16,7 @@ fn found(run: Run) -> (usize, f64) {
 
 #[test]
 fn a_row_with_an_odd_name_is_read_wherever_it_stands() {
-    let names = ["\"tip\nleft\"", "\"a\n1,2,3\n\n\"\"b\"\"\"", "6\" pipe", "#2", "%2", "// a", "#"];
+    let names = ["\"tip\nleft\"", "\"a\n1,2,3\n\n\"\"b\"\"\"", "6\" pipe", "pipe 6 \"", "\"", "#2", "%2", "// a", "#"];
     for (name, header, separator) in itertools::iproduct!(names, ["name,x,y,z\n", ""], [",", ";", "\t"]) {
         let row = format!("{name},9,9,9\n");
         for table in [format!("{header}{row}{REST}"), format!("{header}{REST}{row}")] {
@@ -29,6 +29,29 @@ fn a_row_with_an_odd_name_is_read_wherever_it_stands() {
 }
 
 #[test]
+fn inch_and_ditto_marks_open_no_quote() {
+    for mark in ["6 \"", "12°3'4.\"", "\""] {
+        let last = format!("x,y,z,size\n0,0,0,{mark}\n9,9,9,{mark}\n1,0,0,none\n");
+        let first = format!("Scan of \"the hall\nname,x,y,z\n{mark},0,0,0\nb,9,9,9\n{mark},1,0,0\n");
+        assert_eq!([last, first].map(|table| found(fit("a.csv", table).quiet())), [(3, 9.0); 2], "{mark}");
+    }
+    let named = "id,x,y,z,note\n#1,0,0,0,\"a\nb\"\n2,1,1,1,\"c\n9,9,9\nd\"\n";
+    let run = fit("a.csv", named).ok();
+    assert!(run.stderr.contains("line 5") && run.stderr.contains("quoted text"), "{run:?}");
+    assert_eq!(found(run), (2, 1.0));
+}
+
+#[test]
+fn the_label_of_a_header_is_no_column() {
+    let rows = "0 0 0 255\n1 2 3 255\n";
+    for header in ["# format: x y z red", "Fields: x y z i", "# fields are x y z i", "# x y z i as usual"] {
+        assert_eq!(found(fit("a.xyz", format!("{header}\n{rows}")).quiet()), (2, 3.0), "{header}");
+    }
+    assert_refused("a.xyz", format!("# fields x y z i\n{rows}"), &["line 1", "more words"]);
+    assert_refused("a.xyz", format!("2024 10 12 survey of the wall\n{rows}"), &["line 1", "title"]);
+}
+
+#[test]
 fn quoted_line_breaks_hold_in_a_long_table() {
     let rows: String = (0..20_000).map(|index| format!("\"point\n{index}\",{index},0,1\n")).collect();
     assert_eq!(found(fit("a.csv", rows).quiet()), (20_000, 1.0));
@@ -37,7 +60,9 @@ fn quoted_line_breaks_hold_in_a_long_table() {
 #[test]
 fn a_badly_spelled_first_row_is_refused() {
     let rest = "0.5,0,0\n1,0,0\n0,1,0\n";
-    for first in [r#""9,500.5","9,500.5",9.5"#, "9.5-,9.5-,9.5", "9.5-,9,9", "$9,$9,$9", "9mm,9mm,9mm", "9,9"] {
+    for first in
+        [r#""9,500.5","9,500.5",9.5"#, "9.5-,9.5-,9.5", "9.5-,9,9", "$9,$9,$9", "9mm,9mm,9mm", "9e-1m,9D-01,9", "9,9"]
+    {
         assert_refused("a.csv", format!("{first}\n{rest}"), &["line 1"]);
         assert_refused("a.csv", format!("{first}\nScan of the yard\n{rest}"), &["line 1"]);
         assert_refused("a.csv", format!("x,y,z\n{first}\n{rest}"), &["line 2"]);

@@ -36,7 +36,10 @@ fn what_other_loaders_take_reads_as_the_clean_file() {
         ("<!-- kept -->", "<!-- ---- kept -- here --->", ""),
         ("<!-- kept -->", r#"<sensor:camera a:b="<1>">R & D&nbsp;</sensor:camera>"#, ""),
         ("<?xml", "<!-- first -->\n<?xml", ""),
+        ("<robot", r#"<!DOCTYPE robot [<!ENTITY unused "1">]><robot"#, ""),
         ("</robot>", mount, ""),
+        ("</robot>", r#"<drake:joint name="q"><parent link="upper"/><child link="base"/></drake:joint></robot>"#, ""),
+        ("</robot>", r#"</robot><link name="lost"/></robot>"#, "after </robot>"),
         ("</robot>", r#"<xacro:property name="a" value="${2 * b}"/></robot>"#, ""),
         ("</robot>", paint, "xacro:paint"),
         ("</visual>", r#"<xacro:steel/><material name="${c}"/></visual>"#, ""),
@@ -103,6 +106,28 @@ fn no_package_lends_its_mesh_to_another() {
 }
 
 #[test]
+fn a_folder_with_no_manifest_is_one_package_wherever_it_lies() {
+    let link = |name: &str| {
+        let mesh = format!(r#"<geometry><mesh filename="package://{name}/{name}.obj"/></geometry>"#);
+        format!(r#"<collision>{mesh}</collision><visual>{mesh}</visual>"#)
+    };
+    let urdf =
+        |names: &[&str]| format!("<robot><link name='a'>{}</link></robot>", names.iter().copied().map(link).join(""));
+    let folder = Folder::with("app/package.xml", "<package><name>app</name></package>");
+    for file in ["arm.obj", "hand.obj", "meshes/meshes.obj"] {
+        folder.write(&format!("app/vendored/{file}"), obj(&bar()));
+    }
+    let fit = |names: &[&str]| {
+        folder.write("app/vendored/a.urdf", urdf(names));
+        folder.run("fit app/vendored/a.urdf --method pca -o out.urdf")
+    };
+    fit(&["arm"]).notes(&["taken for the package `arm`"]);
+    fit(&["arm", "hand"]).fails(1, &["--package-path"]);
+    fit(&["meshes"]).quiet();
+    assert!(folder.text("out.urdf").contains(r#""app/vendored/meshes/meshes.obj""#));
+}
+
+#[test]
 fn hulls_written_into_a_package_are_named_through_it() {
     let folder = robot();
     folder.run(&format!("decompose {ARM} -o arm/urdf/new.urdf")).notes(&["MoveIt"]);
@@ -150,6 +175,9 @@ fn native_capsules_raise_the_version() {
             assert_eq!(is_raised, !flag.is_empty() || (input == ARM && version.contains("1.1")));
         }
     }
+    let folder = changed("<visual>", r#"<visual><origin rpy="0 0 1" quat_xyzw="0 0 0 1"/>"#);
+    folder.run(&format!("fit {ARM} --method pca --shape capsule --native-capsules -o new.urdf")).ok();
+    assert!(folder.text("new.urdf").contains("<capsule") && !folder.text("new.urdf").contains("quat_xyzw"));
 }
 
 #[test]
@@ -160,6 +188,7 @@ fn equal_limits_lock_a_joint_and_placeholders_do_not() {
         (r#"<limit lower="0.5" upper="0.5" effort="0" velocity="0"/>"#, true),
         (r#"<limit lower="0" upper="0" effort="0" velocity="0"/>"#, false),
         (r#"<limit effort="10" velocity="1"/>"#, false),
+        (r#"<limit lower="-3.40282e+38" upper="3.40282e+38" effort="10" velocity="1"/>"#, false),
         (r#"<limit lower="0" upper="-1" effort="10" velocity="1"/>"#, false),
     ] {
         let folder = changed(limit, new);

@@ -4,6 +4,8 @@ use crate::read::{Parsed, text};
 
 /// In the order tried: a semicolon or a tab leaves the comma free to be a decimal mark.
 pub const SEPARATORS: [char; 5] = [';', '\t', '|', ',', ' '];
+/// The separators that words do not have between them.
+pub const MARKS: [char; 4] = [';', '\t', '|', ','];
 /// These start as a comment does, but stand where a number should.
 const SPREADSHEET_ERRORS: [&str; 7] = ["#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"];
 
@@ -24,42 +26,60 @@ pub fn without_mark(row: &str) -> &str {
 
 /// The cells of a row, without their quotes and brackets. Runs of spaces are one separator.
 pub fn cells(row: &str, separator: char) -> impl Iterator<Item = &str> {
-    let mut quotes = Quotes::default();
-    let splits = move |c: char| !quotes.hold(c) && (c == separator || (separator == ' ' && c.is_whitespace()));
-    let cells = row
-        .split(splits)
-        .map(|cell| cell.trim_matches(|c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '(' | ')' | '[' | ']')));
-    cells.filter(move |cell| !matches!(separator, ' ' | '\t') || !cell.is_empty())
+    let splits = move |c: char| c == separator || (separator == ' ' && c.is_whitespace());
+    let mut rest = Some(row);
+    let cells = std::iter::from_fn(move || {
+        let cell = rest?;
+        rest = None;
+        let unquoted = after_opening(cell).and_then(after_closing).unwrap_or(cell);
+        let Some((end, next)) = unquoted.split_once(splits) else { return Some(cell) };
+        rest = Some(next);
+        Some(&cell[..text::offset_of(cell, end) + end.len()])
+    });
+    let is_padding = |c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '(' | ')' | '[' | ']');
+    let cells = cells.filter(move |cell| separator != '\t' || !cell.trim().is_empty());
+    cells.map(move |cell| cell.trim_matches(is_padding)).filter(move |cell| separator != ' ' || !cell.is_empty())
 }
 
-/// Follows a row's quotes. Only one that starts a word opens, so the inches in `6" pipe` do not.
-#[derive(Default)]
-struct Quotes {
-    are_open: bool,
-    is_in_word: bool,
+/// Only a quote that starts a cell opens, so the inches in `6" pipe` and `pipe 6 "` do not.
+#[inline]
+fn after_opening(cell: &str) -> Option<&str> {
+    cell.trim_start_matches([' ', '(', '[']).strip_prefix('"')
 }
 
-impl Quotes {
-    /// Takes the next character, and tells whether it is within quotes.
-    #[inline]
-    fn hold(&mut self, c: char) -> bool {
-        if c == '"' {
-            self.are_open = !self.are_open && !self.is_in_word;
-        } else {
-            self.is_in_word = !self.are_open && c.is_alphanumeric();
-        }
-        self.are_open
-    }
-
-    fn are_open_after(&mut self, line: &str) -> bool {
-        line.chars().fold(self.are_open, |_, c| self.hold(c))
+/// A doubled quote does not close.
+fn after_closing(mut quoted: &str) -> Option<&str> {
+    loop {
+        let (_, after) = quoted.split_once('"')?;
+        let Some(more) = after.strip_prefix('"') else { return Some(after) };
+        quoted = more;
     }
 }
 
 /// Whether a line leaves a quoted cell open.
 #[inline]
 pub fn is_unfinished(line: &str) -> bool {
-    memchr::memchr(b'"', line.as_bytes()).is_some() && !is_marked(line) && Quotes::default().are_open_after(line)
+    memchr::memchr(b'"', line.as_bytes()).is_some()
+        && (!is_marked(line) || could_be_point(line))
+        && ends_in_quotes(line)
+}
+
+fn ends_in_quotes(mut cell: &str) -> bool {
+    loop {
+        if let Some(quoted) = after_opening(cell) {
+            // A quote that is alone in its cell is a ditto mark.
+            let is_alone = quoted.trim().is_empty() || quoted.trim_start_matches(' ').starts_with(MARKS);
+            let Some(after) = after_closing(quoted) else { return !is_alone };
+            cell = after;
+        }
+        let Some((_, next)) = cell.split_once(MARKS) else { return false };
+        cell = next;
+    }
+}
+
+/// The lines within a row's quoted cells.
+pub fn quoted_lines(row: &str, separator: char) -> impl Iterator<Item = &str> {
+    cells(row, separator).filter(|cell| cell.contains(['\n', '\r'])).flat_map(text::lines)
 }
 
 /// The rows of `chunk`, a piece of `source`. A row goes on over the line breaks in its quoted cells.
@@ -70,17 +90,14 @@ pub fn rows<'a>(source: &str, chunk: &'a str) -> impl Iterator<Item = Parsed<&'a
         if !is_unfinished(first) {
             return Some(Ok(first));
         }
-        let mut quotes = Quotes { are_open: true, is_in_word: false };
-        let last = lines.find(|line| !quotes.are_open_after(line));
         // If text follows the closing quote, that is the opening one of a later row.
-        let closes_cell = |line: &&str| {
-            line.split_once('"')
-                .is_some_and(|(_, rest)| rest.is_empty() || rest.starts_with('"') || rest.starts_with(SEPARATORS))
-        };
-        Some(match last.filter(closes_cell) {
-            Some(last) => Ok(&chunk[text::offset_of(chunk, first)..text::offset_of(chunk, last) + last.len()]),
-            None => Err(text::at(source, first, "a quote opens here and does not close")),
-        })
+        let ends_cell = |after: &&str| after.is_empty() || after.starts_with(SEPARATORS);
+        while let Some(after) = lines.find_map(after_closing).filter(ends_cell) {
+            if !ends_in_quotes(after) {
+                return Some(Ok(&chunk[text::offset_of(chunk, first)..text::offset_of(chunk, after) + after.len()]));
+            }
+        }
+        Some(Err(text::at(source, first, "a quote opens here and does not close")))
     })
 }
 
@@ -90,7 +107,9 @@ pub fn resembles_number(cell: &str) -> bool {
         return true;
     }
     let Some(first_digit) = cell.find(|c: char| c.is_ascii_digit()) else { return false };
-    let is_date = cell[first_digit..].trim_end_matches('-').contains([':', '/', '-']);
+    let digits = cell[first_digit..].trim_end_matches('-');
+    let is_in_exponent = |at: usize| digits[..at].ends_with(['e', 'E', 'd', 'D']);
+    let is_date = digits.contains([':', '/']) || digits.match_indices('-').any(|(at, _)| !is_in_exponent(at));
     !is_date && !cell[..first_digit].contains(char::is_alphabetic) && cell.matches(char::is_alphabetic).count() <= 3
 }
 

@@ -3,7 +3,9 @@
 //! The first row with three numbers sets the separator. Above it may stand titles and a header, which
 //! picks the x, y and z columns by name; without one they are the first three.
 
-use super::cells::{SEPARATORS, cells, could_be_point, is_blank, is_marked, resembles_number, rows, without_mark};
+use super::cells::{
+    MARKS, SEPARATORS, cells, could_be_point, is_blank, is_marked, resembles_number, rows, without_mark,
+};
 use crate::read::{Parsed, text};
 
 const MOST_TITLE_ROWS: usize = 1000;
@@ -56,6 +58,10 @@ impl<'a> Layout<'a> {
             (false, None) => layout.coordinates(row).filter(|cell| resembles_number(cell)).count() >= 2,
         };
         let begins = (below_heading..first).find(|&index| is_data(top[index])).unwrap_or(first.max(below_heading));
+        let is_all_numbers = cells(top[first], separator).all(resembles_number);
+        if begins < first && heading.row.is_none() && is_all_numbers && is_wordy(top[begins], separator) {
+            return Err(text::at(source, top[begins], "this may be a title or a point; put # before a title"));
+        }
         layout.start = match top.get(begins) {
             Some(row) => text::offset_of(source, row),
             None => text::offset_of(source, top[first]) + top[first].len(),
@@ -82,17 +88,22 @@ fn has_marked_name(row: &str, separator: char) -> bool {
     separator != ' ' || cells(row, ' ').next().is_some_and(|name| !without_mark(name).is_empty())
 }
 
+fn is_number(cell: &str) -> bool {
+    text::cloud_coordinate(cell).is_ok() || text::number(cell).is_some()
+}
+
+/// Spaces also separate the words of a title, which may mention a few numbers.
+fn is_wordy(row: &str, separator: char) -> bool {
+    separator == ' ' && cells(row, separator).filter(|cell| !is_number(cell)).count() > 2
+}
+
 fn separator_of(row: &str) -> Option<char> {
     let has_numbers = |&separator: &char| {
-        let numbers = cells(row, separator)
-            .filter(|cell| text::cloud_coordinate(cell).is_ok() || text::number(cell).is_some())
-            .count();
-        // Spaces also separate the words of a title, which may mention a few numbers.
-        let is_title = separator == ' ' && cells(row, separator).count() - numbers > 2;
+        let numbers = cells(row, separator).filter(|cell| is_number(cell)).count();
         // In `0,5 0,25 1,5` commas leave cells with spaces inside.
         let cuts_numbers = separator == ','
             && cells(row, ',').any(|cell| cell.split_whitespace().filter_map(text::number).count() > 1);
-        numbers >= 3 && !is_title && !cuts_numbers
+        numbers >= 3 && !is_wordy(row, separator) && !cuts_numbers
     };
     SEPARATORS.into_iter().find(has_numbers)
 }
@@ -101,7 +112,10 @@ fn separator_of(row: &str) -> Option<char> {
 fn find_heading(source: &str, top: &[&str], separator: char) -> Parsed<Heading> {
     let (above, first) = (&top[..top.len() - 1], top[top.len() - 1]);
     for (index, header) in above.iter().enumerate().rev() {
-        let Some(columns) = named_columns(header, separator) else { continue };
+        let width = cells(first, separator).count();
+        let unlabelled = header.split_once(": ").and_then(|(_, names)| named_columns(names, separator, None));
+        let as_written = || named_columns(header, separator, is_marked(header).then_some(width));
+        let Some(columns) = unlabelled.filter(|_| has_label(header)).or_else(as_written) else { continue };
         // R writes row numbers first, and gives them no name.
         let unnamed: Vec<_> =
             cells(first, separator).skip(cells(header, separator).count()).map(text::number).collect();
@@ -140,10 +154,16 @@ fn find_heading(source: &str, top: &[&str], separator: char) -> Parsed<Heading> 
     }
 }
 
-/// The columns that a header calls x, y and z, alone or in names such as `X (m)` and `pos_x`.
-fn named_columns(line: &str, separator: char) -> Option<Parsed<[usize; 3]>> {
-    let line = without_mark(line).to_lowercase();
-    let line = line.strip_prefix("columns:").unwrap_or(&line);
+/// Whether a header starts as `# format: x y z` does.
+fn has_label(header: &str) -> bool {
+    header.split_once(": ").is_some_and(|(label, _)| !label.contains(MARKS))
+}
+
+/// The columns that a header calls x, y and z, alone or in names such as `X (m)` and `pos_x`. A comment may have
+/// other words too, so it is held against the `width` of the rows.
+fn named_columns(line: &str, separator: char, width: Option<usize>) -> Option<Parsed<[usize; 3]>> {
+    let line = &without_mark(line).to_lowercase();
+    let line = line.strip_prefix("columns:").unwrap_or(line);
     let separator = [separator, ',', ' '].into_iter().find(|&separator| cells(line, separator).count() >= 3)?;
     // Between spaces, a unit in brackets is no column.
     let is_unit = |cell: &&str| separator == ' ' && line[..text::offset_of(line, cell)].ends_with(['(', '[']);
@@ -162,7 +182,17 @@ fn named_columns(line: &str, separator: char) -> Option<Parsed<[usize; 3]>> {
         [Some(x), Some(y), Some(z)] if x.len() + y.len() + z.len() > 3 => {
             Some(Err("several columns could be x, y or z; rename the others".into()))
         }
-        [Some(x), Some(y), Some(z)] if x != y && y != z => Some(Ok([x[0], y[0], z[0]])),
+        [Some(x), Some(y), Some(z)] if x != y && y != z => {
+            let columns = [x[0], y[0], z[0]];
+            let extra = width.map_or(0, |width| names.len().saturating_sub(width));
+            Some(if extra == 0 || columns.iter().any(|&column| column < extra) {
+                Ok(columns)
+            } else if columns.iter().any(|&column| column + extra >= names.len()) {
+                Ok(columns.map(|column| column - extra))
+            } else {
+                Err("the header has more words than the rows have values; name each column once".into())
+            })
+        }
         _ => None,
     }
 }

@@ -7,13 +7,15 @@ mod layout;
 
 use super::{Parsed, text};
 use crate::geom::{Mesh, Point};
-use cells::{cells, could_be_point, is_blank, is_marked, is_unfinished, rows};
+use cells::{cells, could_be_point, is_blank, is_marked, is_unfinished, quoted_lines, rows};
 use layout::Layout;
 
 pub fn read(source: &str, notes: &mut Vec<String>) -> Parsed<Mesh> {
     let layout = Layout::find(source)?;
     let body = &source[layout.start..];
-    let is_total = |cell: &str| ["total", "totals", "sum"].iter().any(|word| cell.eq_ignore_ascii_case(word));
+    let is_total = |cell: &str| {
+        ["total", "totals", "grand total", "subtotal", "sum"].iter().any(|word| cell.eq_ignore_ascii_case(word))
+    };
     let last = body.rsplit(['\n', '\r']).find(|line| !is_blank(line) && !is_marked(line));
     if let Some(line) = last.filter(|line| cells(line, layout.separator).any(is_total)) {
         return Err(text::at(source, line, "this row is a total, not a point; remove it"));
@@ -28,7 +30,11 @@ pub fn read(source: &str, notes: &mut Vec<String>) -> Parsed<Mesh> {
         return Err(text::at(source, word, format_args!("{} {cause}", text::quoted(word))));
     }
     let passed_over = layout.doubtful.iter().chain(chunks.iter().flat_map(|chunk| &chunk.passed_over));
-    notes.extend(note(source, passed_over, "could be a point, but was passed over as a title or a comment"));
+    notes.extend(note(
+        source,
+        passed_over,
+        "could be a point, but was passed over as a title, a comment or quoted text",
+    ));
     let named = chunks.iter().flat_map(|chunk| &chunk.named);
     notes.extend(note(source, named, "starts as a comment does, but was read as a point"));
     super::cloud::cloud(chunks.iter().map(|chunk| &chunk.points[..]).collect::<Vec<_>>().concat(), notes)
@@ -73,6 +79,9 @@ impl<'a> Rows<'a> {
             }
             let point = found.point(row, layout).map_err(|cause| text::at(source, row, cause))?;
             found.points.push(point);
+            if memchr::memchr2(b'\n', b'\r', row.as_bytes()).is_some() {
+                found.passed_over.extend(quoted_lines(row, layout.separator).filter(|line| could_be_point(line)));
+            }
         }
         Ok(found)
     }

@@ -148,8 +148,11 @@ fn read_joint(node: Node, link_of_joint: &HashMap<&str, usize>, unlimited: &mut 
 }
 
 fn read_limits(limit: Option<Node>) -> Parsed<Option<[f64; 2]>> {
-    let is_infinite =
-        |bound| limit.and_then(|limit| text::number(limit.attribute(bound)?.trim())).is_some_and(f64::is_infinite);
+    // The largest float stands for infinity too.
+    let is_infinite = |bound| {
+        let value = limit.and_then(|limit| text::number(limit.attribute(bound)?.trim()));
+        value.is_some_and(|value| value.abs() > crate::limits::COORDINATE)
+    };
     if is_infinite("lower") || is_infinite("upper") {
         return Ok(None);
     }

@@ -58,7 +58,7 @@ pub fn read(
         folder: crate::files::real_path(path).with_file_name(""),
         references: references(root, &mut finder),
         uses_packages: packages::names_in(root).next().is_some(),
-        upgrade: (!values::is_version_1_1(root)).then(|| root.setting("version", "1.1")),
+        upgrade: values::upgrade(root),
     };
     Ok(Model { robot: Robot { urdf: Some(urdf), ..robot }, parts, files })
 }

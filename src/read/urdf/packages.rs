@@ -92,10 +92,12 @@ impl<'a> Finder<'a> {
 
     /// The file that `name` stands for if that depends on where the URDF is, whether it exists or not.
     pub fn relative(&mut self, name: &str) -> Option<PathBuf> {
-        if in_package(name).is_some() {
+        let written = self.plain_path(&spellings(name).next()?)?;
+        // PyBullet reads `package://meshes/` as a folder beside the URDF.
+        let is_plain_folder = |folder| written.is_file() && manifest_name(&self.urdf.with_file_name(folder)).is_none();
+        if in_package(name).is_some_and(|(package, _)| !is_plain_folder(package)) {
             return None;
         }
-        let written = self.plain_path(&spellings(name).next()?)?;
         let is_relative = !Path::new(name.trim_start_matches("file://")).is_absolute();
         is_relative.then(|| self.find(name).unwrap_or(written))
     }
@@ -118,6 +120,7 @@ impl<'a> Finder<'a> {
             }
         }
         let advice = match in_package(name) {
+            None if name.trim().is_empty() => return Err("a <mesh> has an empty `filename`".into()),
             Some((package, _)) => {
                 format!("; give the folder that holds `{package}` with --package-path, or in ROS_PACKAGE_PATH")
             }
@@ -144,20 +147,22 @@ impl<'a> Finder<'a> {
     }
 
     /// A checkout's folder often has another name than its package. It is not taken for one if it is known
-    /// to be another, or if two packages would then share a file.
+    /// to be another, or if two packages would then share a file, or a folder that the user did not give.
     fn under_another_name(&mut self, package: &str, rest: &str) -> Option<PathBuf> {
         let folder = self.given.iter().chain(&self.above).find(|folder| folder.join(rest).is_file())?;
         let real = folder.canonicalize().ok()?;
-        if package_around(&real).is_some_and(|around| around.name != package) {
+        if manifest_name(folder).is_some_and(|name| name != package) {
             return None;
         }
+        let is_given = self.given.contains(folder);
         let is_claimed = |&(other, path): &(&str, &str)| {
-            other != package && (real.ends_with(other) || (path == rest && self.by_name(other, path).is_none()))
+            let is_here = path == rest || (!is_given && folder.join(path).is_file());
+            other != package && (real.ends_with(other) || (is_here && self.by_name(other, path).is_none()))
         };
         if self.named.iter().any(is_claimed) {
             return None;
         }
-        if !self.given.contains(folder) {
+        if !is_given {
             self.assumed.insert(package.into(), folder.clone());
         }
         Some(folder.join(rest))

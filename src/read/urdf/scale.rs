@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use itertools::Itertools;
 
-use crate::read::xml::{Node, child, children};
+use crate::read::xml::{Node, at, child, children};
 use crate::read::{Parsed, text};
 use crate::text::{Edit, spliced};
 
@@ -14,6 +14,9 @@ pub fn scaled<'a>(source: &'a str, factor: f64, notes: &mut Vec<String>) -> Pars
         return Ok(source.into());
     }
     let root = &super::slips::parse(source, notes)?;
+    if let Some(extension) = root.descendants().find(|node| node.tag == "gazebo" || node.prefix == "drake") {
+        notes.push(at(extension, "`--scale` does not change the settings of extensions such as this"));
+    }
     let mut edits = Vec::new();
     for node in children(root, "link").flat_map(|link| link.descendants()) {
         match node.tag {

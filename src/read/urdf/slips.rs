@@ -15,10 +15,23 @@ static OPTIONAL_VARIABLE: LazyLock<Regex> =
 /// The robot's tree, with a note for each value that is read otherwise than it is written.
 pub fn parse<'a>(source: &'a str, notes: &mut Vec<String>) -> Parsed<Element<'a>> {
     let mut root = xml::parse(source)?;
+    if let Ok(stray) = xml::parse(&source[root.span.end..]) {
+        let cause = format_args!("<{}> comes after </robot>, so it and all that follows are not read", stray.tag);
+        notes.push(text::at(source, &source[root.span.end + stray.span.start..], cause));
+    }
+    drop_extensions(&mut root);
     for element in root.children.iter_mut().filter(|element| matches!(element.tag, "link" | "joint")) {
         mend(element, notes);
     }
     Ok(root)
+}
+
+/// Such as `<drake:joint>`, which other loaders pass over.
+fn drop_extensions(element: &mut Element) {
+    let own = element.prefix;
+    let is_structure = |tag| matches!(tag, "link" | "joint" | "collision" | "visual" | "inertial");
+    element.children.retain(|child| !is_structure(child.tag) || ["", "xacro", own].contains(&child.prefix));
+    element.children.iter_mut().for_each(drop_extensions);
 }
 
 fn mend(element: &mut Element, notes: &mut Vec<String>) {

@@ -33,11 +33,21 @@ pub fn origin(parent: Node) -> Parsed<Pose> {
 }
 
 /// Whether the file declares the version that has `quat_xyzw` and `<capsule>`, or a later one.
-pub fn is_version_1_1(root: Node) -> bool {
+fn is_version_1_1(root: Node) -> bool {
     let Some((major, minor)) = root.attribute("version").and_then(|version| version.trim().split_once('.')) else {
         return false;
     };
     (major.parse().unwrap_or(0), minor.parse().unwrap_or(0)) >= (1u32, 1u32)
+}
+
+/// What makes the file version 1.1, in which an origin has one rotation.
+pub fn upgrade(root: Node) -> Vec<crate::text::Edit> {
+    if is_version_1_1(root) {
+        return Vec::new();
+    }
+    let with_angles = root.descendants().filter(|node| node.tag == "origin" && node.attribute("rpy").is_some());
+    let unused = with_angles.filter_map(|node| Some((node.attribute_node("quat_xyzw")?.span.clone(), String::new())));
+    unused.chain([root.setting("version", "1.1")]).collect()
 }
 
 /// urdfdom refuses an origin with two rotations under version 1.1, and ignores `quat_xyzw` before it.
