@@ -56,8 +56,10 @@ pub use named::Length;
 pub use probe::{Answer, Probe, Target};
 pub use read::{Geometry, MeshUp, ReadOptions, find_inputs, load};
 pub use report::{
-    CurvePoint, Fit, Method, PartReport, Proof, Report, Row, SCHEMA_VERSION, Stage, StartTrace, Stop, Trace, TraceRow,
+    CurvePoint, Fit, Method, PartReport, Proof, Report, Row, SCHEMA_VERSION, SolidReport, Stage, StartTrace, Stop,
+    Trace, TraceRow,
 };
 pub use scene::{Part, Scene, Split, Up};
 pub use sdf::{Field, Grid, SdfOptions, sdf};
 pub use shape::{Capsule, Convex, Cuboid, Cylinder, Hull, Kind, Shape, Sphere};
+pub use solid::{Inside, MassProperties};

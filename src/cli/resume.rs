@@ -14,7 +14,7 @@ use serde_json::{Map, Value};
 use crate::files::real_path;
 use crate::text::{to_json, to_settings};
 use crate::write::Export;
-use crate::{Error, ReadOptions, Report, Result};
+use crate::{Error, FitOptions, ReadOptions, Report, Result};
 
 #[derive(Serialize, Deserialize)]
 struct Files {
@@ -111,7 +111,8 @@ pub fn read(journal: &Path, settings: &Map<String, Value>) -> Result<(Finished, 
     }
     let unreadable = |cause: &dyn std::fmt::Display| Error::read(journal, cause);
     let mut reader = BufReader::new(File::open(journal).map_err(|error| unreadable(&error))?);
-    let defaults = to_settings(&ReadOptions::default());
+    let mut defaults = to_settings(&ReadOptions::default());
+    defaults.insert("weigh".into(), FitOptions::default().weigh.into());
     for number in 1.. {
         let start = kept.len();
         if reader.read_until(b'\n', &mut kept).map_err(|error| unreadable(&error))? == 0 {

@@ -22,7 +22,6 @@ use crate::fit::{FitOptions, fit_clouds};
 use crate::geom::cloud::Cloud;
 use crate::job::{Subject, keep_primitives};
 use crate::report::{CurvePoint, Fit, Method};
-use crate::scene::Part;
 use crate::shape::{Kind, SEGMENTS, Shape};
 use crate::solid::{protrusion, protrusion_within};
 use crate::{Control, Error, Result, limits};
@@ -38,34 +37,32 @@ const MOST_FOR_FACETS: f64 = 0.03;
 const CLIMBING_SHARE: f64 = 0.8;
 const USUAL_COUNT: f64 = 16.0;
 
-/// One cover of each kind for each part.
+/// For each cloud, the proven single fits that its covers start from.
+pub(crate) fn single_fits(clouds: &[Cloud], options: &FitOptions, control: &Control) -> Result<Vec<Vec<Fit>>> {
+    let single = FitOptions { descent: options.descent.clone(), ..FitOptions::default() };
+    fit_clouds(clouds, &options.primitive_kinds(), &single, &single.descent(&control.unplanned())?)
+}
+
+/// One cover of each kind for each part of a scene.
 pub(crate) fn cover_parts(
-    parts: &[&Part],
-    clouds: &[Cloud],
+    subjects: &[Subject],
+    singles: &[Vec<Fit>],
     options: &FitOptions,
     control: &Control,
 ) -> Result<Vec<Vec<Fit>>> {
     let descent = options.descent(control)?;
-    let single = FitOptions { descent: options.descent.clone(), ..FitOptions::default() };
-    let subjects =
-        || parts.par_iter().zip(clouds).map(|(part, cloud)| Subject::new(part, cloud.units)).collect::<Vec<_>>();
-    let (singles, subjects) = rayon::join(
-        || fit_clouds(clouds, &options.primitive_kinds(), &single, &single.descent(&control.unplanned())?),
-        subjects,
-    );
-    let singles = singles?;
-    let mut fits = vec![Vec::new(); parts.len()];
+    let mut fits = vec![Vec::new(); subjects.len()];
     for kind in options.kinds() {
         // A link keeps its own primitives if they suit, and while the count and the budget allow.
-        let mut spare = options.budget.map_or(usize::MAX, |budget| budget.saturating_sub(parts.len()));
-        let mut keep = |part: &&Part| {
+        let mut spare = options.budget.map_or(usize::MAX, |budget| budget.saturating_sub(subjects.len()));
+        let mut keep = |subject: &Subject| {
             let most = options.count.unwrap_or(usize::MAX).min(spare.saturating_add(1));
-            keep_primitives(part, &[kind])
+            keep_primitives(subject.part, &[kind])
                 .filter(|kept| kept.shapes.len() <= most)
                 .inspect(|kept| spare -= kept.shapes.len() - 1)
         };
-        let kept: Vec<Option<Fit>> = parts.iter().map(&mut keep).collect();
-        let mut coverers: Vec<Coverer> = (&subjects, &singles, kept)
+        let kept: Vec<Option<Fit>> = subjects.iter().map(&mut keep).collect();
+        let mut coverers: Vec<Coverer> = (subjects, singles, kept)
             .into_par_iter()
             .map(|(subject, singles, kept)| Coverer::new(subject, singles, kept, kind, options, &descent))
             .collect::<Result<_>>()?;

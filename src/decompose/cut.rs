@@ -5,8 +5,8 @@ use std::f64::consts::PI;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::sketch::{Sketch, polygon_area};
-use crate::geom::{Keyed, Mesh, Point, Vector, frame_around, triangle};
+use super::sketch::Sketch;
+use crate::geom::{Keyed, Mesh, Point, Vector, frame_around, polygon, triangle};
 use crate::shape::union::Region;
 use crate::shape::{Hull, Shape};
 use crate::solid::{Piece, Plane, Solid};
@@ -143,7 +143,7 @@ impl Search<'_> {
         // For each plane: the area in it, and its largest polygon's area, middle and normal.
         let mut faces = foldhash::HashMap::<[i32; 4], (f64, Keyed<(Point, Vector)>)>::default();
         for polygon in piece.polygons().step_by(piece.polygons().len() / 4000 + 1) {
-            let area = polygon_area(polygon);
+            let area = polygon::area(polygon);
             let Some(normal) = area.try_normalize(1e-12) else { continue };
             let middle = polygon.iter().sum::<Point>() / polygon.len() as f64;
             let key = normal.push(normal.dot(&middle)).map(|value| (value * 500.0).round() as i32);

@@ -2,7 +2,6 @@
 
 mod cut;
 mod fence;
-mod islands;
 mod merge;
 mod options;
 mod regroup;
@@ -14,11 +13,9 @@ use rayon::prelude::*;
 pub use options::DecomposeOptions;
 
 use crate::control::Task;
-use crate::geom::cloud::Cloud;
 use crate::geom::{Mesh, Point, triangle};
 use crate::job::{Subject, keep_primitives};
 use crate::report::{Fit, Method, Stage};
-use crate::scene::Part;
 use crate::shape::union::Region;
 use crate::shape::{Hull, Kind, Shape};
 use crate::solid::{Piece, Solid, protrusion_within, wrap};
@@ -115,20 +112,20 @@ impl<'a> Chunk<'a> {
     }
 }
 
-pub(crate) fn decompose_part(part: &Part, cloud: &Cloud, options: &DecomposeOptions, control: &Control) -> Result<Fit> {
-    let subject = Subject::new(part, cloud.units);
+pub(crate) fn decompose_part(subject: &Subject, options: &DecomposeOptions, control: &Control) -> Result<Fit> {
+    let part = subject.part;
     let tolerance = subject.local_tolerance(options.tolerance).max(limits::FINEST_TOLERANCE);
     let rules =
         Rules { solid: &subject.solid, tolerance, most_vertices: options.max_vertices, control, task: control.task() };
     let most = options.max_hulls.unwrap_or(usize::MAX);
     if let Some(mut kept) = keep_primitives(part, &[Kind::Mixed]).filter(|kept| kept.shapes.len() <= most) {
-        kept.add_margin(subject.local_length(options.margin) * cloud.units.scale);
+        kept.add_margin(subject.local_length(options.margin) * subject.units.scale);
         return Ok(kept);
     }
     let in_part = |error| {
         if let Error::Invalid(cause) = error { Error::Invalid(format!("part `{}`: {cause}", part.name)) } else { error }
     };
-    let (hulls, stages) = find_hulls(&subject, &rules, options.max_hulls).map_err(in_part)?;
+    let (hulls, stages) = find_hulls(subject, &rules, options.max_hulls).map_err(in_part)?;
     let margin = subject.local_length(options.margin);
     let finish = |wrapped: &Wrapped| {
         let padded = (margin > 0.0).then(|| wrap::padded(&wrapped.outline, margin)).flatten();
@@ -162,11 +159,8 @@ fn find_hulls(subject: &Subject, rules: &Rules, cap: Option<usize>) -> Result<(V
     }
     let whole = hulls.remove(0).hull;
 
-    let separate = if part.other_poses.vertices().is_empty() {
-        islands::separate(&part.mesh.mapped(to_local))
-    } else {
-        Vec::new()
-    };
+    let separate =
+        if part.other_poses.vertices().is_empty() { subject.solid.separate(&subject.body) } else { Vec::new() };
     let chunks = split(if separate.is_empty() { vec![rules.solid] } else { separate.iter().collect() }, rules, cap)?;
     let mut pieces = Vec::new();
     for Chunk { island, piece, wrapped, .. } in chunks {
@@ -175,7 +169,7 @@ fn find_hulls(subject: &Subject, rules: &Rules, cap: Option<usize>) -> Result<(V
     }
     reach("split", &hulls);
     let can_regroup =
-        hulls.iter().all(|hull| hull.verdict.is_ok()) && rules.solid.has_inside() && hulls.len() <= MOST_REGROUPED;
+        hulls.iter().all(|hull| hull.verdict.is_ok()) && !rules.solid.is_cloud() && hulls.len() <= MOST_REGROUPED;
     hulls = merge::merge(hulls, rules, if can_regroup { usize::MAX } else { cap.unwrap_or(usize::MAX) })?;
     reach("merge", &hulls);
     if can_regroup && hulls.len() > 2 {
@@ -245,6 +239,8 @@ fn split<'a>(islands: Vec<&'a Solid>, rules: &Rules, cap: Option<usize>) -> Resu
 mod tests {
     use super::*;
     use crate::geom::Pose;
+    use crate::geom::cloud::Cloud;
+    use crate::scene::Part;
 
     #[test]
     fn a_thin_hoop_is_not_sliced_ever_thinner() {
@@ -259,7 +255,7 @@ mod tests {
         let tilt = Pose { rotation: nalgebra::Rotation3::from_euler_angles(0.4, -0.9, 2.1).into(), ..Pose::default() };
         for mesh in [hoop.mapped(|point| tilt.apply(point)), hoop] {
             let part = Part::new("hoop", mesh);
-            let subject = Subject::new(&part, Cloud::new(part.mesh.vertices()).units);
+            let subject = Subject::new(&part, Cloud::new(part.mesh.vertices()).units, None, None);
             let tolerance = subject.local_tolerance(DecomposeOptions::default().tolerance);
             let control = Control::default();
             let rules =

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use itertools::Itertools;
 
 use crate::geom::hull::convex_hull;
-use crate::geom::{Aabb, DisjointSets, Mesh, Point, Vector, triangle};
+use crate::geom::{Aabb, DisjointSets, Mesh, Point, Vector, polygon};
 use crate::shape::{Convex, Cuboid};
 use crate::solid::{Piece, Plane, Solid};
 
@@ -17,16 +17,11 @@ pub struct Sketch<'a> {
     edges: Vec<[u32; 2]>,
 }
 
-/// A fan's vector area.
-pub fn polygon_area(polygon: &[Point]) -> Vector {
-    polygon.windows(2).skip(1).map(|edge| triangle::normal(&[polygon[0], edge[0], edge[1]])).sum::<Vector>() / 2.0
-}
-
 impl<'a> Sketch<'a> {
     /// Joins the piece's vertices in the cells of a grid along the box `around` it, to leave about `count`.
     pub fn new(piece: &Piece, solid: &'a Solid, around: &Cuboid, count: usize) -> Self {
         let bounds = Aabb::around(piece.points.iter().copied());
-        let area: f64 = piece.polygons().map(|polygon| polygon_area(polygon).norm()).sum();
+        let area: f64 = piece.polygons().map(|polygon| polygon::area(polygon).norm()).sum();
         let spacing = match piece.points.len() {
             corners if corners <= 5 * count => 1e-5,
             _ if area > 0.0 => (1.3 * area / count as f64).sqrt().max(bounds.size() / count as f64),

@@ -51,6 +51,9 @@ pub struct FitOptions {
     /// Thin crowded vertices to this spacing before taking their covariance
     #[cfg_attr(feature = "cli", arg(long, value_name = "T"))]
     pub min_spacing: Option<Length>,
+    /// Report the volume, centre of mass and inertia of each part, as covers and hulls always do
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub weigh: bool,
     /// Keep every step of every start in the report
     #[cfg_attr(feature = "cli", arg(long))]
     pub trace: bool,
@@ -74,6 +77,7 @@ impl Default for FitOptions {
             max_cells: 1_000_000,
             margin: Length::Units(0.0),
             min_spacing: None,
+            weigh: false,
             trace: false,
             descent: DescentOptions::default(),
         }

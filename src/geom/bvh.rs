@@ -15,19 +15,27 @@ pub struct Bvh {
 
 impl Bvh {
     pub fn new(count: usize, bounds: impl Fn(usize) -> Aabb + Sync) -> Self {
+        Self::build(count, bounds, PARALLEL_ITEMS)
+    }
+
+    /// As [`new`](Self::new), for a caller that holds a lock.
+    pub fn on_this_thread(count: usize, bounds: impl Fn(usize) -> Aabb + Sync) -> Self {
+        Self::build(count, bounds, usize::MAX)
+    }
+
+    /// Subtrees of more than `parallel` items share out their work.
+    fn build(count: usize, bounds: impl Fn(usize) -> Aabb + Sync, parallel: usize) -> Self {
         let mut centers: Vec<(Point, u32)> = (0..count).map(|item| (bounds(item).center(), item as u32)).collect();
-        arrange(&mut centers);
+        arrange(&mut centers, parallel);
         let nodes = vec![Aabb::EMPTY; (2 * count.div_ceil(LEAF_ITEMS)).saturating_sub(1)];
         let mut tree = Self { nodes, order: centers.into_iter().map(|(_, item)| item).collect() };
-        tree.refit(bounds);
+        fill(&mut tree.nodes, &tree.order, &bounds, parallel);
         tree
     }
 
     /// Follows items that have moved. The tree keeps its shape, so searches stay right but may slow down.
     pub fn refit(&mut self, bounds: impl Fn(usize) -> Aabb + Sync) {
-        if !self.order.is_empty() {
-            fill(&mut self.nodes, &self.order, &bounds);
-        }
+        fill(&mut self.nodes, &self.order, &bounds, PARALLEL_ITEMS);
     }
 
     /// Lowers `best` by visiting items, the most promising first.
@@ -70,14 +78,24 @@ impl Bvh {
     /// Visits at least every item whose box `meets` accepts.
     #[inline]
     pub fn for_each(&self, meets: impl Fn(&Aabb) -> bool, mut visit: impl FnMut(usize)) {
-        self.minimize(
-            1.0,
-            |bounds| f64::from(!meets(bounds)),
-            |item, best| {
-                visit(item);
-                best
-            },
-        );
+        // Entries are (node, first leaf, leaves).
+        let mut stack = [(0u32, 0u32, self.nodes.len().div_ceil(2) as u32); 32];
+        let mut depth = usize::from(self.nodes.first().is_some_and(&meets));
+        while depth > 0 {
+            depth -= 1;
+            let (node, first, leaves) = stack[depth];
+            if leaves == 1 {
+                for &item in self.order[first as usize * LEAF_ITEMS..].iter().take(LEAF_ITEMS) {
+                    visit(item as usize);
+                }
+                continue;
+            }
+            let half = leaves / 2;
+            for child in [(node + 1, first, half), (node + 2 * half, first + half, leaves - half)] {
+                stack[depth] = child;
+                depth += usize::from(meets(&self.nodes[child.0 as usize]));
+            }
+        }
     }
 }
 
@@ -86,7 +104,7 @@ fn left_items(count: usize) -> usize {
 }
 
 /// Splits at the median of the longest axis, all the way down.
-fn arrange(centers: &mut [(Point, u32)]) {
+fn arrange(centers: &mut [(Point, u32)], parallel: usize) {
     let count = centers.len();
     if count <= LEAF_ITEMS {
         return;
@@ -94,19 +112,22 @@ fn arrange(centers: &mut [(Point, u32)]) {
     let axis = Aabb::around(centers.iter().step_by(count / 64 + 1).map(|(center, _)| *center)).extents().imax();
     centers.select_nth_unstable_by(left_items(count), |a, b| a.0[axis].total_cmp(&b.0[axis]));
     let (left, right) = centers.split_at_mut(left_items(count));
-    super::join_if(count > PARALLEL_ITEMS, || arrange(left), || arrange(right));
+    super::join_if(count > parallel, || arrange(left, parallel), || arrange(right, parallel));
 }
 
-fn fill(nodes: &mut [Aabb], items: &[u32], bounds: &(impl Fn(usize) -> Aabb + Sync)) -> Aabb {
+fn fill(nodes: &mut [Aabb], items: &[u32], bounds: &(impl Fn(usize) -> Aabb + Sync), parallel: usize) -> Aabb {
+    if items.is_empty() {
+        return Aabb::EMPTY;
+    }
     nodes[0] = if items.len() <= LEAF_ITEMS {
         items.iter().fold(Aabb::EMPTY, |all, &item| all.union(&bounds(item as usize)))
     } else {
         let (left_items, right_items) = items.split_at(left_items(items.len()));
         let (left, right) = nodes[1..].split_at_mut(2 * left_items.len() / LEAF_ITEMS - 1);
         let (left, right) = super::join_if(
-            items.len() > PARALLEL_ITEMS,
-            || fill(left, left_items, bounds),
-            || fill(right, right_items, bounds),
+            items.len() > parallel,
+            || fill(left, left_items, bounds, parallel),
+            || fill(right, right_items, bounds, parallel),
         );
         left.union(&right)
     };

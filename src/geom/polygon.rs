@@ -22,6 +22,31 @@ pub fn triangulate(vertices: &[Point], corners: &[u32], triangles: &mut Vec<[u32
     Ok(())
 }
 
+/// A fan's vector area.
+pub fn area(polygon: &[Point]) -> Vector {
+    fan_of(polygon).map(|face| super::triangle::normal(&face)).sum::<Vector>() / 2.0
+}
+
+/// The parts of a convex polygon where `height`, which is affine, is not above zero and where it is.
+pub fn split_convex(polygon: &[Point], height: impl Fn(&Point) -> f64) -> [Vec<Point>; 2] {
+    let mut sides = [Vec::new(), Vec::new()];
+    for (from, to) in polygon.iter().zip(polygon.iter().cycle().skip(1)) {
+        let (start, end) = (height(from), height(to));
+        sides[usize::from(start > 0.0)].push(*from);
+        if (start > 0.0) != (end > 0.0) {
+            for side in &mut sides {
+                side.push(from + (to - from) * (start / (start - end)));
+            }
+        }
+    }
+    sides
+}
+
+/// The triangles of a convex polygon.
+pub fn fan_of(polygon: &[Point]) -> impl Iterator<Item = [Point; 3]> {
+    polygon.windows(2).skip(1).map(|edge| [polygon[0], edge[0], edge[1]])
+}
+
 /// Triangles that share the first corner.
 pub fn fan(corners: &[u32]) -> impl Iterator<Item = [u32; 3]> + Clone {
     corners.windows(2).skip(1).map(|edge| [corners[0], edge[0], edge[1]])

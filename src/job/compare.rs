@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::pipeline::{Job, Parts, run_one};
+use super::pipeline::{Found, Job, Parts, run_one};
 use crate::error::require_count;
 use crate::fit::{FitOptions, deserialize_share};
 use crate::report::{Fit, Method};
@@ -68,7 +68,7 @@ impl Job for CompareOptions {
         self.runs().iter().map(Job::tasks_per_part).sum()
     }
 
-    fn fits(&self, parts: &Parts, control: &Control) -> Result<Vec<Vec<Fit>>> {
+    fn results(&self, parts: &Parts, control: &Control) -> Result<Vec<Found>> {
         let mut fits = vec![Vec::new(); parts.parts.len()];
         // The first descent pays for warming up, which would count against whichever method came first.
         FitOptions {
@@ -77,15 +77,15 @@ impl Job for CompareOptions {
             descent: DescentOptions { steps: 1, ..self.descent.clone() },
             ..FitOptions::default()
         }
-        .fits(parts, &control.unplanned())?;
+        .results(parts, &control.unplanned())?;
         for run in self.runs() {
-            fits.iter_mut().zip(run.fits(parts, control)?).for_each(|(fits, found)| fits.extend(found));
+            fits.iter_mut().zip(run.results(parts, control)?).for_each(|(fits, found)| fits.extend(found.fits));
         }
         for fits in &mut fits {
             fits.retain(|fit| fit.kind != Kind::Mixed);
             fits.sort_by_key(|fit: &Fit| self.shape.iter().position(|&kind| kind == fit.kind));
         }
-        Ok(fits)
+        Ok(fits.into_iter().map(|fits| Found { fits, solid: None }).collect())
     }
 }
 

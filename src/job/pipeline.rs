@@ -8,14 +8,15 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::cover::cover_parts;
+use super::Subject;
+use crate::cover::{cover_parts, single_fits};
 use crate::decompose::{DecomposeOptions, decompose_part};
 use crate::descent::{Backend, costs};
 use crate::fit::{FitOptions, fit_parts};
-use crate::geom::cloud::Cloud;
+use crate::geom::cloud::{Cloud, Normalization};
 use crate::mechanism::false_collisions;
 use crate::read::{ReadOptions, load};
-use crate::report::{Fit, Method, PartReport, Report};
+use crate::report::{Fit, Method, PartReport, Report, SolidReport};
 use crate::scene::{Part, Scene};
 use crate::{Control, Error, Result};
 
@@ -45,7 +46,7 @@ pub trait Job: Serialize + Sync {
     }
 
     #[doc(hidden)]
-    fn fits(&self, parts: &Parts, control: &Control) -> Result<Vec<Vec<Fit>>>;
+    fn results(&self, parts: &Parts, control: &Control) -> Result<Vec<Found>>;
 
     /// Adds what concerns a whole scene to its report.
     #[doc(hidden)]
@@ -65,10 +66,10 @@ pub trait Job: Serialize + Sync {
             others => Cloud::new(&[part.mesh.vertices(), others].concat()),
         };
         let clouds = parts.par_iter().map(cloud).collect();
-        let parts = Parts { parts, clouds, counts: scenes.iter().map(|scene| scene.parts.len()).collect() };
-        let fits = self.fits(&parts, control)?;
-        let mut reports = itertools::izip!(parts.parts, &parts.clouds, fits)
-            .map(|(part, cloud, fits)| PartReport::new(part, cloud, fits));
+        let parts = Parts { scenes, parts, clouds };
+        let results = self.results(&parts, control)?;
+        let mut reports = itertools::izip!(parts.parts, &parts.clouds, results)
+            .map(|(part, cloud, found)| PartReport::new(part, cloud, found.solid, found.fits));
         let report = |scene: &&Scene| {
             let mut report = Report::new(scene, self, reports.by_ref().take(scene.parts.len()).collect());
             self.annotate(scene, &mut report);
@@ -82,8 +83,26 @@ pub trait Job: Serialize + Sync {
 pub struct Parts<'a> {
     pub(crate) parts: Vec<&'a Part>,
     pub(crate) clouds: Vec<Cloud>,
-    /// How many of them each scene has.
-    counts: Vec<usize>,
+    scenes: &'a [&'a Scene],
+}
+
+/// What a job finds for one part.
+pub struct Found {
+    pub(crate) fits: Vec<Fit>,
+    pub(crate) solid: Option<SolidReport>,
+}
+
+impl<'a> Parts<'a> {
+    /// `work` on each part, in threads. It gets the part's units, and its sheets if the scene decides those.
+    fn map<T: Send>(&self, work: impl Fn(&'a Part, Normalization, Option<&[bool]>) -> T + Sync) -> Vec<T> {
+        let sheets: Vec<_> = self.scenes.iter().flat_map(|scene| scene.sheets_of_skin()).collect();
+        let parts = (&self.parts, &self.clouds, &sheets).into_par_iter().with_max_len(1);
+        parts.map(|(part, cloud, sheets)| work(part, cloud.units, sheets.as_deref())).collect()
+    }
+}
+
+fn found(fits: Vec<Vec<Fit>>, solids: Vec<Option<SolidReport>>) -> Vec<Found> {
+    fits.into_iter().zip(solids).map(|(fits, solid)| Found { fits, solid }).collect()
 }
 
 impl Job for FitOptions {
@@ -105,21 +124,30 @@ impl Job for FitOptions {
         }
     }
 
-    fn fits(&self, parts: &Parts, control: &Control) -> Result<Vec<Vec<Fit>>> {
+    fn results(&self, parts: &Parts, control: &Control) -> Result<Vec<Found>> {
         if !self.is_cover() {
-            return fit_parts(&parts.parts, &parts.clouds, self, control);
+            let fits = fit_parts(&parts.parts, &parts.clouds, self, control)?;
+            let weigh =
+                |part: &Part, units, sheets: Option<&[bool]>| SolidReport::new(&part.body(units, sheets), units, None);
+            let solids = if self.weigh { parts.map(weigh) } else { vec![None; fits.len()] };
+            return Ok(found(fits, solids));
         }
-        // A budget is shared within one scene.
-        let (mut rest, mut clouds) = (&parts.parts[..], &parts.clouds[..]);
-        let cover = |&count: &usize| {
-            cover_parts(
-                rest.split_off(..count).unwrap_or_default(),
-                clouds.split_off(..count).unwrap_or_default(),
-                self,
-                control,
-            )
+        let (singles, subjects) = rayon::join(
+            || single_fits(&parts.clouds, self, control),
+            || parts.map(|part, units, sheets| Subject::new(part, units, sheets, self.tolerance)),
+        );
+        let singles = singles?;
+        let cover = || {
+            // A budget is shared within one scene.
+            let mut fits = Vec::new();
+            for scene in parts.scenes {
+                let own = fits.len()..fits.len() + scene.parts.len();
+                fits.extend(cover_parts(&subjects[own.clone()], &singles[own], self, control)?);
+            }
+            Result::<_>::Ok(fits)
         };
-        parts.counts.iter().map(cover).flatten_ok().collect()
+        let (fits, solids) = rayon::join(cover, || subjects.par_iter().map(Subject::report).collect());
+        Ok(found(fits?, solids))
     }
 
     fn annotate(&self, scene: &Scene, report: &mut Report) {
@@ -143,9 +171,13 @@ impl Job for DecomposeOptions {
         DecomposeOptions::check(self)
     }
 
-    fn fits(&self, parts: &Parts, control: &Control) -> Result<Vec<Vec<Fit>>> {
-        let decompose = |(part, cloud): (&&Part, _)| Ok(vec![decompose_part(part, cloud, self, control)?]);
-        parts.parts.par_iter().zip(&parts.clouds).with_max_len(1).map(decompose).collect()
+    fn results(&self, parts: &Parts, control: &Control) -> Result<Vec<Found>> {
+        let decompose = |part, units, sheets: Option<&[bool]>| {
+            let subject = Subject::new(part, units, sheets, Some(self.tolerance));
+            let (fit, solid) = rayon::join(|| decompose_part(&subject, self, control), || subject.report());
+            Ok(Found { fits: vec![fit?], solid })
+        };
+        parts.map(decompose).into_iter().collect()
     }
 }
 

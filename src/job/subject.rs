@@ -6,36 +6,49 @@ use crate::Length;
 use crate::geom::Pose;
 use crate::geom::cloud::Normalization;
 use crate::geom::tolerance::EXPORT_ROOM;
-use crate::report::{Fit, Method, Stage};
+use crate::report::{Fit, Method, SolidReport, Stage};
 use crate::scene::Part;
 use crate::shape::union::union_volumes;
 use crate::shape::{Kind, Shape};
-use crate::solid::{Solid, protrusion};
+use crate::solid::{ACCURACY, Body, Solid, protrusion};
 
 pub struct Subject<'a> {
     pub part: &'a Part,
     pub units: Normalization,
-    /// In local coordinates.
+    /// In local coordinates, as is the solid.
+    pub body: Body,
     pub solid: Solid,
-    /// Spent on building the solid.
+    /// Spent on building them.
     seconds: f64,
 }
 
+/// The share of a tolerance that the boundary across holes may be off by, and the finest that it is followed to.
+const SHARE_FOR_HOLES: f64 = 0.1;
+const FINEST_ACCURACY: f64 = 2e-4;
+
 impl<'a> Subject<'a> {
-    pub fn new(part: &'a Part, units: Normalization) -> Self {
+    /// `sheets` tells which faces are, if the scene decides that. A `tolerance` may need holes to be closed more finely.
+    pub fn new(part: &'a Part, units: Normalization, sheets: Option<&[bool]>, tolerance: Option<Length>) -> Self {
+        let began = std::time::Instant::now();
+        let tolerance = tolerance.map_or(f64::INFINITY, |length| length.on(part.mesh.bounds().size()) / units.scale);
         let other_poses = part.other_poses.faces().map(|face| face.map(|corner| units.to_local(&corner)));
-        let (solid, seconds) = timed(|| Solid::new(&part.mesh.mapped(|point| units.to_local(point)), other_poses));
-        Self { part, units, solid, seconds }
+        let body = part.body(units, sheets);
+        let solid = Solid::new(&body, other_poses, (SHARE_FOR_HOLES * tolerance).clamp(FINEST_ACCURACY, ACCURACY));
+        Self { part, units, body, solid, seconds: began.elapsed().as_secs_f64() }
+    }
+
+    pub fn report(&self) -> Option<SolidReport> {
+        SolidReport::new(&self.body, self.units, Some(self.solid.accuracy))
     }
 
     pub fn local_length(&self, length: Length) -> f64 {
         length.on(self.part.mesh.bounds().size()) / self.units.scale
     }
 
-    /// What shapes may use of a tolerance. The rest is left for exports to round them outward.
+    /// What shapes may use of a tolerance. The rest is left for the error across holes, and for exports to round outward.
     pub fn local_tolerance(&self, tolerance: Length) -> f64 {
         let tolerance = self.local_length(tolerance);
-        (tolerance - EXPORT_ROOM).max(tolerance / 2.0)
+        (tolerance - self.solid.accuracy - EXPORT_ROOM).max(tolerance / 2.0)
     }
 
     pub fn to_local(&self, shape: &Shape) -> Shape {
@@ -82,7 +95,7 @@ impl<'a> Subject<'a> {
         fit.excess_volume = Some(self.units.volume_to_file(outside));
         fit.excess = (union - outside > 1e-6 * union).then(|| outside / (union - outside));
         // Just under the room, so that rounding cannot lift the sum above the tolerance.
-        fit.protrusion = Some((reach + 0.999 * EXPORT_ROOM) * self.units.scale);
+        fit.protrusion = Some((reach + self.solid.accuracy + 0.999 * EXPORT_ROOM) * self.units.scale);
         if margin > 0.0 {
             fit.record_margin(margin * self.units.scale);
         }

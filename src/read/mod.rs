@@ -158,6 +158,9 @@ fn finish(mut scene: Scene, options: &ReadOptions) -> Parsed<Scene> {
     if !is_robot && options.mesh_up.is_some() {
         scene.notes.push("`--mesh-up` is ignored: it is for the meshes of a robot, and `--up` is for a model".into());
     }
+    for part in &mut scene.parts {
+        part.inside = options.solid;
+    }
     scene.up = options.up.unwrap_or(scene.up);
     let own = std::mem::replace(&mut scene.settings, crate::text::to_settings(options));
     scene.settings.extend(own);

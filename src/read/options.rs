@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::{require, require_count};
 use crate::named::named_enum;
 use crate::scene::{Split, Up};
+use crate::solid::Inside;
 use crate::{Result, limits};
 
 named_enum! {
@@ -35,6 +36,9 @@ pub struct ReadOptions {
     /// How to divide each input into parts [default: links for a robot, bones for a skinned model, else none]
     #[cfg_attr(feature = "cli", arg(long, ignore_case = true))]
     pub split: Option<Split>,
+    /// What has an inside, for covers, hulls, grids and masses
+    #[cfg_attr(feature = "cli", arg(long, ignore_case = true, default_value_t = Self::default().solid))]
+    pub solid: Inside,
     /// Multiply the input's lengths, as by 0.001 from millimetres to metres; other lengths are in the new unit
     #[cfg_attr(feature = "cli", arg(long, value_name = "X", default_value_t = Self::default().scale))]
     pub scale: f64,
@@ -71,6 +75,7 @@ impl Default for ReadOptions {
     fn default() -> Self {
         Self {
             split: None,
+            solid: Inside::Auto,
             scale: 1.0,
             up: None,
             include: Vec::new(),
@@ -89,7 +94,7 @@ impl ReadOptions {
     /// Refuses options that are out of range or contradict each other.
     pub fn check(&self) -> Result<()> {
         let scales = limits::COORDINATE.recip()..=limits::COORDINATE;
-        require(scales.contains(&self.scale), "scale", self.scale, "a number above zero")?;
+        require(scales.contains(&self.scale), "scale", self.scale, "a number above zero, from 1e-30 to 1e30")?;
         match self.split {
             Some(split) if split != Split::Bones && (self.ragdoll || self.animations) => {
                 Err(crate::Error::option("split", split, "bones, with `--ragdoll` or `--animations`"))

@@ -3,6 +3,7 @@
 mod fit;
 mod method;
 mod rows;
+mod solid;
 pub(crate) mod summary;
 
 use std::path::Path;
@@ -14,6 +15,7 @@ use serde_json::{Map, Value};
 pub use fit::{CurvePoint, Fit, Proof, Stage, StartTrace, Stop, Trace};
 pub use method::Method;
 pub use rows::{Row, TraceRow};
+pub use solid::SolidReport;
 
 use crate::files::read_bytes;
 use crate::geom::cloud::Cloud;
@@ -76,11 +78,14 @@ pub struct PartReport {
     pub min: Point,
     #[schemars(with = "[f64; 3]")]
     pub max: Point,
+    /// Given with covers and hulls, and on request with single shapes. A point cloud has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub solid: Option<SolidReport>,
     pub fits: Vec<Fit>,
 }
 
 impl PartReport {
-    pub(crate) fn new(part: &Part, cloud: &Cloud, fits: Vec<Fit>) -> Self {
+    pub(crate) fn new(part: &Part, cloud: &Cloud, solid: Option<SolidReport>, fits: Vec<Fit>) -> Self {
         // The cloud also holds the other poses, which are not the part's own points.
         let own = (!part.other_poses.vertices().is_empty()).then(|| Cloud::new(part.mesh.vertices()));
         let cloud = own.as_ref().unwrap_or(cloud);
@@ -94,6 +99,7 @@ impl PartReport {
             triangles: part.mesh.triangles().len(),
             min: cloud.bounds.min,
             max: cloud.bounds.max,
+            solid,
             fits,
         }
     }

@@ -117,6 +117,7 @@ impl fmt::Display for Report {
             printable(&self.source),
             aligned(&lines, 4)
         )?;
+        self.describe_solids(formatter)?;
         self.false_collisions.iter().try_for_each(|crate::FalseCollisions { kind, poses, free, rejected }| {
             writeln!(
                 formatter,
@@ -124,5 +125,28 @@ impl fmt::Display for Report {
                 100.0 * rejected
             )
         })
+    }
+}
+
+impl Report {
+    /// Lines on what was weighed, and on what was taken for a sheet.
+    fn describe_solids(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let is_asked_for = self.settings.get("weigh").is_some_and(|weigh| weigh == true);
+        for part in &self.parts {
+            let Some(solid) = part.solid else { continue };
+            let mut facts = Vec::new();
+            if is_asked_for {
+                let center = <[f64; 3]>::from(solid.mass.center_of_mass).map(digits).join(" ");
+                facts.push(format!("volume {}, centre of mass {center}", digits(solid.mass.volume)));
+            }
+            if solid.sheets > 0 && self.settings.get("solid").is_none_or(|inside| inside != "surface") {
+                let noun = if solid.sheets == 1 { "sheet has" } else { "sheets have" };
+                facts.push(format!("{} {noun} no inside (`--solid filled` gives one)", solid.sheets));
+            }
+            if !facts.is_empty() {
+                writeln!(formatter, "  {}: {}", printable(&part.name), facts.join("; "))?;
+            }
+        }
+        Ok(())
     }
 }

@@ -9,12 +9,14 @@ mod split;
 use std::path::PathBuf;
 
 pub use split::Split;
-pub(crate) use split::{Object, islands, split_objects};
+pub(crate) use split::{Object, split_objects};
 
+use crate::geom::cloud::Normalization;
 use crate::geom::{Affine, Mesh, Pose, Vector};
 use crate::mechanism::robot::Robot;
 use crate::named::{UniqueNames, named_enum};
 use crate::shape::Shape;
+use crate::solid::{Body, Inside, MassProperties, Role, Sheets, Shell};
 use crate::{Error, Result, limits};
 
 named_enum! {
@@ -58,12 +60,38 @@ pub struct Part {
     pub bone_axis: Option<Vector>,
     /// A link's own shapes, if it has nothing but primitives. `mesh` encloses them.
     pub primitives: Vec<Shape>,
+    /// What of the mesh has an inside.
+    pub inside: Inside,
 }
 
 impl Part {
     /// A part whose frame is the world's.
     pub fn new(name: impl Into<String>, mesh: Mesh) -> Self {
         Self { name: name.into(), mesh, ..Self::default() }
+    }
+
+    /// The volume, centre of mass and inertia of its solid. `None` for a point cloud, or a mesh with no area.
+    ///
+    /// ```
+    /// use snugfit::{Cuboid, Part, Pose, Shape, Vector};
+    ///
+    /// let block = Shape::Box(Cuboid::new(&Pose::default(), Vector::new(0.5, 1.0, 1.5))).tessellate();
+    /// let mass = Part::new("block", block).mass_properties().unwrap();
+    /// assert!(mass.exact && (mass.volume - 6.0).abs() < 1e-12 && (mass.inertia[2][2] - 2.5).abs() < 1e-12);
+    /// ```
+    pub fn mass_properties(&self) -> Option<MassProperties> {
+        if self.mesh.triangles().is_empty() {
+            return None;
+        }
+        let units = Normalization::of(&self.mesh.bounds());
+        self.body(units, None).weigh(units)
+    }
+
+    /// The mesh in the local coordinates of `units`. `sheets` tells which faces are, if the scene decides that.
+    pub(crate) fn body(&self, units: Normalization, sheets: Option<&[bool]>) -> Body {
+        // The skin of one bone is cut from a whole, and its being open says nothing.
+        let inside = if self.joint.is_some() && self.inside == Inside::Auto { Inside::Filled } else { self.inside };
+        Body::new(self.mesh.mapped(|point| units.to_local(point)), sheets.map_or(Sheets::By(inside), Sheets::Given))
     }
 
     /// Multiplies every length.
@@ -136,6 +164,17 @@ impl Scene {
         // The trip to each bone's frame and back leaves rounding errors, which would open the seams.
         let step = (skin.bounds().magnitude() * 1e-10).max(1e-100).log2().ceil().exp2();
         Some(skin.mapped(|point| point.map(|value| (value / step).round() * step)))
+    }
+
+    /// For each part, which of its faces are sheets, if that is decided on a whole character.
+    pub(crate) fn sheets_of_skin(&self) -> Vec<Option<Vec<bool>>> {
+        let is_undecided = |part: &Part| part.inside == Inside::Auto && !part.mesh.triangles().is_empty();
+        let Some(skin) = self.parts.iter().all(is_undecided).then(|| self.whole_skin()).flatten() else {
+            return vec![None; self.parts.len()];
+        };
+        let (shell, _) = Shell::new(&skin, Sheets::By(Inside::Auto));
+        let mut are_sheets = shell.roles.iter().map(|&role| role == Role::Sheet);
+        self.parts.iter().map(|part| Some(are_sheets.by_ref().take(part.mesh.triangles().len()).collect())).collect()
     }
 
     /// A scene of one mesh or point cloud, whole or split.

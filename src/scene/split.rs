@@ -57,7 +57,7 @@ pub fn split_objects(name: &str, objects: Vec<Object>, split: Split) -> Result<V
 }
 
 /// The triangles of each connected piece of a welded mesh, in the order of their first triangles.
-pub fn islands(mesh: &Mesh) -> Vec<Vec<usize>> {
+fn islands(mesh: &Mesh) -> Vec<Vec<usize>> {
     let mut sets = crate::geom::DisjointSets::new(mesh.vertices().len());
     for &[a, b, c] in mesh.triangles() {
         sets.join(a as usize, b as usize);

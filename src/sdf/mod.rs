@@ -5,6 +5,7 @@ mod field;
 mod grid;
 mod nearest;
 mod npz;
+mod wanted;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -70,15 +71,18 @@ pub fn bake(scene: &Scene, options: &SdfOptions, control: &Control) -> Result<Fi
     scene.check()?;
     options.check_memory(scene.parts.iter().map(|part| grid::layout(&part.mesh.bounds(), options.resolution).2))?;
     control.plan(scene.parts.len(), 1);
-    let body = scene.whole_skin().map(|skin| Baker::new(&skin)).transpose()?;
+    let body = scene.whole_skin().map(|skin| Baker::with_inside(&skin, scene.parts[0].inside)).transpose()?;
     let bake_part = |part: &crate::Part| {
         let _task = control.task();
         let mut grid = Grid::around(&part.mesh.bounds(), options)?;
         match &body {
             Some(body) => body.bake_posed(&mut grid, &part.part_to_world, &mut Default::default(), control)?,
-            None => {
-                Baker::new(&part.mesh)?.bake_posed(&mut grid, &Default::default(), &mut Default::default(), control)?
-            }
+            None => Baker::with_inside(&part.mesh, part.inside)?.bake_posed(
+                &mut grid,
+                &Default::default(),
+                &mut Default::default(),
+                control,
+            )?,
         }
         Ok((part.name.clone(), part.part_to_world, grid))
     };

@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use fearless_simd::{f32x8, prelude::*};
 use rayon::prelude::*;
 
+use super::wanted::Wanted;
 use crate::geom::simd::vectorized;
 use crate::geom::{Point, Vector, frame_around, unit_or};
 use crate::{Control, Result};
@@ -85,6 +86,8 @@ pub struct Search<'a> {
     pub dimensions: [usize; 3],
     /// Bounds the error of a distance.
     pub noise: f32,
+    /// The nodes that need a result, if not all do.
+    pub wanted: Option<&'a Wanted>,
     /// The result for each node, with z running fastest.
     pub nearest: &'a [AtomicU32],
     pub control: &'a Control,
@@ -128,8 +131,10 @@ impl Search<'_> {
             return;
         }
         let mut lists = [(); 8].map(|()| workspace.spare_lists.pop().unwrap_or_default());
+        let is_wanted =
+            |half: [usize; 3]| self.is_in_grid(&half) && self.wanted.is_none_or(|wanted| wanted.is_in(half, width / 2));
         let wanted =
-            (0..8).filter(|&lane| self.is_in_grid(&half_at(first, width, lane))).fold(0, |mask, lane| mask | 1 << lane);
+            (0..8).filter(|&lane| is_wanted(half_at(first, width, lane))).fold(0, |mask, lane| mask | 1 << lane);
         vectorized!(simd => self.cull(simd, (first, width), candidates, wanted, &mut workspace.measured, &mut lists));
         let halves = lists
             .iter()

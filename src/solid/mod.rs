@@ -1,50 +1,97 @@
-//! The solid of a mesh: its surface, and every point where the winding number exceeds one half in size.
+//! The solid of a mesh: its surface, and every point of its convex hull where the winding number of its
+//! [shell](Shell) exceeds one half in size.
 //!
-//! Covers, decompositions and distance grids all ask their questions of it here.
+//! Covers, decompositions, distance grids and masses all ask their questions of it here.
 
+pub mod boundary;
 mod cell;
+mod islands;
+mod mass;
 mod membrane;
 mod piece;
 mod protrusion;
-mod rim;
+mod rims;
+mod shell;
+mod strips;
 mod winding;
 pub mod wrap;
 
+use std::sync::Arc;
+
 pub use cell::{Cell, Plane};
+pub use mass::MassProperties;
 pub use piece::Piece;
 pub use protrusion::{protrusion, protrusion_within};
-pub use rim::is_closed;
+pub use shell::{Inside, Role, Sheets, Shell};
 pub use winding::Winding;
 
 use crate::geom::bvh::Bvh;
+use crate::geom::cloud::Normalization;
 use crate::geom::triangle::{closest_point, normal};
 use crate::geom::{Aabb, Mesh, Point, Vector, even_points};
+use membrane::Membrane;
 
-/// A mesh that knows its inside, and the distance to its boundary.
+/// How closely the boundary is followed across holes, in local coordinates, unless a tolerance needs it closer.
+pub const ACCURACY: f64 = 2e-3;
+
+/// A mesh that knows its inside.
+pub struct Body {
+    pub mesh: Mesh,
+    pub shell: Shell,
+    pub winding: Arc<Winding>,
+}
+
+impl Body {
+    pub fn new(mesh: Mesh, sheets: Sheets) -> Self {
+        let (shell, winding) = Shell::new(&mesh, sheets);
+        Self { mesh, shell, winding: Arc::new(winding) }
+    }
+
+    /// The faces that are sheets, each once.
+    pub fn sheets(&self) -> impl Iterator<Item = [Point; 3]> {
+        self.mesh.faces().zip(&self.shell.roles).filter(|(_, role)| **role == Role::Sheet).map(|(face, _)| face)
+    }
+
+    /// The mesh is in the local coordinates of `units`. `None` if it has no area.
+    pub fn weigh(&self, units: Normalization) -> Option<MassProperties> {
+        mass::weigh(&self.winding, &self.sheets().collect::<Vec<_>>(), units)
+    }
+}
+
+/// An inside, and the distance to its boundary.
 pub struct Solid {
-    /// Absent for a point cloud, which has no inside.
-    winding: Option<Winding>,
-    /// The triangles, and across holes the surface where the winding number passes one half.
-    /// The points of a cloud are triangles with three equal corners.
+    winding: Arc<Winding>,
+    /// The triangles, the slivers across cracks, and across holes the surface where the winding number passes one
+    /// half. The points of a cloud are triangles with three equal corners.
     skin: Vec<[Point; 3]>,
+    is_cloud: bool,
+    /// How many triangles at the end of the skin are across holes.
+    lids: usize,
     tree: Bvh,
     pub bounds: Aabb,
+    /// The skin is within this distance of the solid.
+    pub accuracy: f64,
 }
 
 impl Solid {
-    /// `mesh` is in local coordinates, and not empty. `extra` triangles belong to the solid but enclose nothing.
-    pub fn new(mesh: &Mesh, extra: impl IntoIterator<Item = [Point; 3]>) -> Self {
-        let winding = (!mesh.triangles().is_empty()).then(|| Winding::new(mesh.clone()));
-        let mut skin: Vec<[Point; 3]> = match &winding {
-            Some(winding) => mesh.faces().chain(membrane::across_holes(winding)).collect(),
-            None => mesh.vertices().iter().map(|&point| [point; 3]).collect(),
-        };
+    /// `body` is in local coordinates, and not empty. `extra` triangles belong to the solid but enclose nothing.
+    /// Holes are closed to the accuracy `aim`, unless that is too much work.
+    pub fn new(body: &Body, extra: impl IntoIterator<Item = [Point; 3]>, aim: f64) -> Self {
+        let Body { mesh, shell, winding } = body;
+        let is_cloud = mesh.triangles().is_empty();
+        let mut skin: Vec<_> =
+            if is_cloud { mesh.vertices().iter().map(|&point| [point; 3]).collect() } else { mesh.faces().collect() };
+        skin.extend(winding.mesh().faces().skip(shell.bounding_faces()));
         skin.extend(extra);
-        let tree = match &winding {
-            Some(winding) if skin.len() == mesh.triangles().len() => winding.tree().clone(),
-            _ => Bvh::new(skin.len(), |face| Aabb::around(skin[face])),
-        };
-        Self { winding, bounds: Aabb::around(skin.as_flattened().iter().copied()), skin, tree }
+        Self { is_cloud, ..Self::of(winding.clone(), skin, Membrane::new(winding, aim)) }
+    }
+
+    fn of(winding: Arc<Winding>, mut skin: Vec<[Point; 3]>, membrane: Membrane) -> Self {
+        let lids = membrane.triangles.len();
+        skin.extend(membrane.triangles);
+        let tree = Bvh::new(skin.len(), |face| Aabb::around(skin[face]));
+        let bounds = Aabb::around(skin.as_flattened().iter().copied());
+        Self { winding, skin, is_cloud: false, lids, tree, bounds, accuracy: membrane.accuracy }
     }
 
     pub fn skin(&self) -> &[[Point; 3]] {
@@ -52,14 +99,17 @@ impl Solid {
     }
 
     pub fn has_inside(&self) -> bool {
-        self.winding.is_some()
+        !self.winding.is_empty()
+    }
+
+    pub fn is_cloud(&self) -> bool {
+        self.is_cloud
     }
 
     /// For a point on the surface, either answer may come.
     #[inline]
     pub fn contains(&self, point: &Point) -> bool {
-        self.bounds.distance_squared(point) == 0.0
-            && self.winding.as_ref().is_some_and(|winding| winding.level(point) > 0.0)
+        self.bounds.distance_squared(point) == 0.0 && self.winding.contains(point)
     }
 
     /// The point of the skin that is closest to `point`. `guess` is any point of the skin; a near one saves time.
@@ -111,7 +161,7 @@ impl Solid {
 
     /// The volume, if the mesh is closed and its triangles give that exactly; for overlapping pieces they do not.
     pub fn enclosed_volume(&self) -> Option<f64> {
-        self.winding.as_ref().filter(|winding| winding.is_closed()).map(|winding| winding.mesh().volume().abs())
+        self.winding.is_closed().then(|| self.winding.mesh().volume().abs())
     }
 }
 

@@ -22,9 +22,9 @@ impl Piece {
         let mut bounds = solid.bounds.grown(1e-3);
         bounds.max += Vector::new(1.3e-3, 2.9e-3, 4.7e-3);
         let cell = Cell::from_box(&bounds.corners());
-        match solid.has_inside() {
-            true => Self { points: solid.skin().as_flattened().into(), sizes: vec![3; solid.skin().len()], cell },
-            false => Self {
+        match solid.is_cloud() {
+            false => Self { points: solid.skin().as_flattened().into(), sizes: vec![3; solid.skin().len()], cell },
+            true => Self {
                 points: solid.skin().iter().map(|face| face[0]).collect(),
                 sizes: vec![1; solid.skin().len()],
                 cell,

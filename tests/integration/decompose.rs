@@ -109,8 +109,8 @@ fn flat_and_thin_clouds_get_valid_hulls() {
 #[test]
 fn open_meshes_stay_covered_when_cuts_pass_through_their_holes() {
     assert_follows("no lid", &solids::open_ell(), &ell(), 0.5, 4);
-    decompose("no lid or floor", &solids::without(&solids::open_ell(), |p| p.z < 0.0), "--tolerance 2%");
-    decompose("gutter", &solids::without(&ring(), |p| p.z > 0.1), "--tolerance 2%");
+    decompose("no lid or floor", &solids::without(&solids::open_ell(), |p| p.z < 0.0), "--solid filled");
+    decompose("gutter", &solids::without(&ring(), |p| p.z > 0.1), "--solid filled");
 }
 
 #[test]

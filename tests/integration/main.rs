@@ -4,6 +4,7 @@
 mod cli;
 mod models;
 mod oracle;
+mod sheets;
 mod solids;
 
 mod assumptions;
@@ -12,6 +13,7 @@ mod batch;
 mod collada;
 mod cover;
 mod decompose;
+mod dirty;
 mod export;
 mod fit;
 mod gltf;

@@ -124,6 +124,10 @@ fn outputs_among_the_inputs_are_not_read() {
     for _ in 0..2 {
         folder.run("decompose in -o done.jsonl -o in/{name}.urdf -o in/{name}_new.obj --resume").ok();
     }
+    let again =
+        |outputs: &str| folder.run(&format!("decompose in/a.obj in/a_new.obj -o done.jsonl {outputs} --resume"));
+    again("-o in/{name}_new.obj").notes(&["1 of 1", "their outputs"]);
+    again("-o in/{name}.xml").fails(1, &["same outputs"]);
     assert_eq!(sources(&folder.text("done.jsonl")), "in/a.obj in/b.obj");
 }
 
@@ -138,7 +142,7 @@ fn a_journal_of_the_first_release_resumes() {
         line["settings"]
             .as_object_mut()
             .unwrap()
-            .retain(|name, _| !["scale", "up", "mesh_up", "solid"].contains(&&**name));
+            .retain(|name, _| !["scale", "up", "mesh_up", "solid", "weigh"].contains(&&**name));
     }
     folder.write("done.jsonl", lines.iter().join("\n"));
     folder.run(fit).notes(&["2 of 2"]);

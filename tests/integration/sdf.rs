@@ -9,7 +9,7 @@ use serde_json::json;
 use snugfit::query::Ray;
 use snugfit::sdf::Baker;
 use snugfit::write::{GridFormat, render_field};
-use snugfit::{Capsule, Control, Error, Field, Grid, Mesh, Point, Pose, SdfOptions, Shape, Vector};
+use snugfit::{Capsule, Control, Error, Field, Grid, Inside, Mesh, Point, Pose, SdfOptions, Shape, Vector};
 
 use crate::cli::{Folder, json_lines};
 use crate::models::{self, cuboid, moved, obj, random_point, random_pose, scene};
@@ -21,7 +21,9 @@ fn options(resolution: usize) -> SdfOptions {
 }
 
 fn bake(mesh: &Mesh, resolution: usize) -> Grid {
-    snugfit::sdf(&scene(mesh.clone()), &options(resolution)).unwrap().parts().next().unwrap().2.clone()
+    let mut scene = scene(mesh.clone());
+    scene.parts[0].inside = Inside::Filled;
+    snugfit::sdf(&scene, &options(resolution)).unwrap().parts().next().unwrap().2.clone()
 }
 
 /// In the order of [`Grid::distances`].
@@ -36,18 +38,24 @@ const RESOLUTION: usize = 17;
 
 #[track_caller]
 fn assert_exact(name: &str, mesh: &Mesh) {
+    assert_exact_to(name, mesh, mesh);
+}
+
+/// `bare` is what of the mesh is not buried.
+#[track_caller]
+fn assert_exact_to(name: &str, mesh: &Mesh, bare: &Mesh) {
     let grid = bake(mesh, RESOLUTION);
     assert_eq!(grid.dimensions().into_iter().max(), Some(RESOLUTION), "{name}");
     let slack = 1e-5 * grid.bounds().size();
     for (node, &found, gradient) in itertools::izip!(nodes(&grid), grid.distances(), grid.gradients().unwrap()) {
-        let (found, expected, turns) = (f64::from(found), to_surface(mesh, &node), winding(mesh, &node).abs());
+        let (found, expected, turns) = (f64::from(found), to_surface(bare, &node), winding(mesh, &node).abs());
         assert!((found.abs() - expected).abs() <= slack, "{name}: {found} at {node:?}, not {expected}");
         if expected > slack && (turns - 0.5).abs() > 1e-3 {
             assert_eq!(found < 0.0, turns > 0.5, "{name}: {found} at {node:?}, where the winding number is {turns}");
         }
         let gradient = Vector::from(gradient.map(f64::from));
         assert!((gradient.norm() - 1.0).abs() < 1e-5, "{name}: {gradient:?} at {node:?}");
-        assert!(to_surface(mesh, &(node - gradient * found)) <= slack, "{name}: {gradient:?} at {node:?}");
+        assert!(to_surface(bare, &(node - gradient * found)) <= slack, "{name}: {gradient:?} at {node:?}");
     }
 }
 
@@ -66,9 +74,24 @@ fn untidy_meshes_are_exact_at_every_node() {
     let pose = random_pose(&mut Rng::with_seed(2));
     assert_exact("open", &moved(&solids::open_ell(), &pose));
     assert_exact("gutter", &solids::without(&solids::ring(), |point| point.z > 0.1));
-    assert_exact("overlapping", &solids::cross());
     assert_exact("inside out", &solids::inside_out(&ell()));
     assert_exact("T-junctions", &solids::with_t_junctions(&moved(&ell(), &pose)));
+}
+
+#[test]
+fn buried_faces_are_no_surface() {
+    let at = |half, x, y| moved(&cuboid(half), &Pose::at(Vector::new(x, y, 0.0)));
+    let (along_x, along_y) = (at([1.0, 0.5, 0.5], 1.0, 0.5), at([0.5, 1.0, 0.5], 0.5, 1.0));
+    let pieces = [
+        ("overlapping", vec![along_x.clone(), along_y]),
+        ("touching", vec![along_x, at([0.5; 3], 0.5, 1.5)]),
+        ("nested", vec![ell(), at([0.3; 3], 0.6, 0.6)]),
+        ("an open box within", vec![ell(), solids::without(&at([0.3; 3], 0.6, 0.6), |p| p.z < 0.0 || p.x < 0.5)]),
+    ];
+    for ((name, meshes), pose) in iproduct!(pieces, [Pose::default(), random_pose(&mut Rng::with_seed(6))]) {
+        let mesh = moved(&solids::joined(&meshes), &pose);
+        assert_exact_to(name, &mesh, &moved(&ell(), &pose));
+    }
 }
 
 #[test]

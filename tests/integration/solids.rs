@@ -4,7 +4,8 @@ use std::f64::consts::PI;
 
 use fastrand::Rng;
 use itertools::{Itertools, iproduct};
-use snugfit::{Aabb, Fit, Mesh, Point, Pose, Report, Shape, Vector};
+use nalgebra::Matrix3;
+use snugfit::{Aabb, Fit, MassProperties, Mesh, Point, Pose, Report, Shape, Vector};
 
 use crate::models::{cuboid, moved, polygon, prism, random_point, torus};
 use crate::oracle::{distance, rounding_slack, to_triangle};
@@ -91,6 +92,34 @@ pub fn winding(mesh: &Mesh, point: &Point) -> f64 {
     mesh.faces().map(angle).sum::<f64>() / (2.0 * PI)
 }
 
+/// The volume, centre of mass and inertia of a closed mesh that is wound outward, by the divergence theorem.
+pub fn mass(closed: &Mesh) -> (f64, Point, Matrix3<f64>) {
+    // This rule is exact for cubics on a triangle.
+    let integral = |antiderivative: &dyn Fn(&Point) -> f64| -> f64 {
+        let flux = |[a, b, c]: [Point; 3]| {
+            let middle = (a + b + c) / 3.0;
+            let outer: f64 = [a, b, c].iter().map(|corner| antiderivative(&middle.lerp(corner, 0.4))).sum();
+            (b - a).cross(&(c - a)).x / 2.0 * (25.0 * outer - 27.0 * antiderivative(&middle)) / 48.0
+        };
+        closed.faces().map(flux).sum()
+    };
+    let x_powers = |axes: &[usize]| 1.0 + axes.iter().filter(|&&axis| axis == 0).count() as f64;
+    let moment = |axes: &[usize]| integral(&|p| p.x * axes.iter().map(|&k| p[k]).product::<f64>() / x_powers(axes));
+    let volume = moment(&[]);
+    let center = Point::from_fn(|k, _| moment(&[k]) / volume);
+    let spread = Matrix3::from_fn(|i, j| moment(&[i, j]) - volume * center[i] * center[j]);
+    (volume, center, Matrix3::identity() * spread.trace() - spread)
+}
+
+/// `found` is the mass of `closed`, to within the share `error`.
+#[track_caller]
+pub fn assert_weighs(name: &str, found: &MassProperties, closed: &Mesh, error: f64) {
+    let (volume, center, inertia) = mass(closed);
+    assert!((found.volume / volume - 1.0).abs() <= error, "{name}: {found:?}, not a volume of {volume}");
+    assert!((found.center_of_mass - center).norm() <= error * closed.bounds().size(), "{name}: {found:?}, {center}");
+    assert!((Matrix3::from(found.inertia) - inertia).norm() <= error * inertia.norm(), "{name}: {found:?}, {inertia}");
+}
+
 /// For a point cloud, to its points.
 pub fn to_surface(mesh: &Mesh, point: &Point) -> f64 {
     let to_vertices = mesh.vertices().iter().map(|vertex| (vertex - point).norm());
@@ -110,7 +139,7 @@ fn lattice(faces: impl Iterator<Item = [Point; 3]>, steps: u32) -> impl Iterator
 }
 
 /// A test of whether a point is within `slack` of one of `shapes`, with each hull's planes worked out once.
-fn holder(shapes: &[Shape], slack: f64) -> impl Fn(&Point) -> bool {
+pub fn holder(shapes: &[Shape], slack: f64) -> impl Fn(&Point) -> bool {
     let planes = |shape: &Shape| match shape {
         Shape::Hull(hull) => {
             let faces = hull.triangles.iter().map(|corners| corners.map(|k| hull.vertices[k as usize]));

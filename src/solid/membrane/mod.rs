@@ -4,58 +4,61 @@
 //! Triangles only add whole numbers to the winding number. So the surface where it is a half past any whole
 //! number depends on the rims alone, ends on nothing else, and lies in the solid. That is the one traced here.
 
-mod loops;
+mod clip;
 mod patch;
 mod phase;
-mod scatter;
 mod trace;
 
 use itertools::Itertools;
 
-use super::rim::Rim;
 use super::winding::Winding;
-use crate::geom::polygon::triangulate;
+use crate::geom::polygon::{self, triangulate};
 use crate::geom::{Keyed, Point, triangle};
 use phase::Phase;
 
-/// How closely the surface is followed, in local coordinates, where a part is between one and two long.
-const ACCURACY: f64 = 2e-3;
-/// The most blocks of rim edges to sum in following it: a few seconds.
-const MOST_WORK: usize = 200_000_000;
+/// A rim that is this close to a plane, in local coordinates, is flat.
+const FLAT: f64 = 1e-6;
 
 type Triangle = [Point; 3];
 
-pub fn across_holes(winding: &Winding) -> Vec<Triangle> {
-    if winding.is_closed() {
-        return Vec::new();
+#[derive(Clone, Default)]
+pub struct Membrane {
+    pub triangles: Vec<Triangle>,
+    /// The farthest that they were measured to be from the true boundary, in local coordinates.
+    pub accuracy: f64,
+}
+
+impl Membrane {
+    /// To the accuracy `aim`, unless that is too much work.
+    pub fn new(winding: &Winding, aim: f64) -> Self {
+        let vertices = winding.mesh().vertices();
+        let phase = Phase::new(winding.rims(), vertices);
+        let lids: Option<Vec<_>> = winding.rims().loops().iter().map(|rim| flat_lid(rim, vertices, &phase)).collect();
+        if let Some(lids) = lids {
+            return Self { triangles: lids.concat(), accuracy: 0.0 };
+        }
+        let mut membrane = trace::trace(&phase, &winding.mesh().bounds().grown(4.0 * aim), aim);
+        clip::to_hull(&mut membrane, winding, aim);
+        membrane
     }
-    let vertices = winding.mesh().vertices();
-    let mut holes = loops::sewn(winding.rims(), vertices);
-    // A straight crack has no area to span.
-    holes.retain(|rim| rim.area > 1e-5 * rim.radius.powi(2));
 
-    let phase = Phase::new(holes.iter().map(|rim| loops::straightened(rim, vertices)).collect(), vertices);
-    let flat: Option<Vec<_>> = holes.iter().map(|rim| flat_lid(rim, vertices, &phase)).collect();
-    flat.map(|lids| lids.concat()).or_else(|| trace::trace(&phase)).unwrap_or_else(|| {
-        holes.iter().flat_map(|rim| fan(rim, vertices)).chain(scatter::scatter(winding, &phase)).collect()
-    })
+    fn extend(&mut self, other: Self) {
+        self.triangles.extend(other.triangles);
+        self.accuracy = self.accuracy.max(other.accuracy);
+    }
 }
 
-fn fan(rim: &Rim, vertices: &[Point]) -> impl Iterator<Item = Triangle> {
-    rim.edges.iter().map(|&[from, to]| [vertices[to as usize], vertices[from as usize], rim.center])
-}
-
-/// The polygon of a rim that is one flat loop, if the surface lies in it, as it does when there is no other hole.
-fn flat_lid(rim: &Rim, vertices: &[Point], phase: &Phase) -> Option<Vec<Triangle>> {
-    let corners = loops::corners(rim).into_iter().exactly_one().ok()?;
-    let (normal, thickness) = (rim.vector_area.try_normalize(0.0)?, 1e-6);
-    let is_flat = corners.iter().all(|&corner| normal.dot(&(vertices[corner as usize] - rim.center)).abs() < thickness);
+/// The polygon of a rim that is flat, if the surface lies in it, as it does when there is no other hole.
+fn flat_lid(rim: &[u32], vertices: &[Point], phase: &Phase) -> Option<Vec<Triangle>> {
+    let corners = rim.iter().map(|&corner| vertices[corner as usize]).collect_vec();
+    let normal = polygon::area(&corners).try_normalize(0.0)?;
+    if !rim.iter().all_unique() || corners.iter().any(|corner| normal.dot(&(corner - corners[0])).abs() > FLAT) {
+        return None;
+    }
     let mut triangles = Vec::new();
-    triangulate(vertices, Some(&corners).filter(|_| is_flat && corners.iter().all_unique())?, &mut triangles).ok()?;
+    triangulate(vertices, rim, &mut triangles).ok()?;
     let lid = triangles.iter().map(|triangle| triangle.map(|corner| vertices[corner as usize])).collect_vec();
-    let is_on_surface = |face: &Triangle| {
-        phase.work() < MOST_WORK / 8 && phase.at(face.iter().sum::<Point>() / 3.0).step().norm() < 20.0 * thickness
-    };
+    let is_on_surface = |face: &Triangle| phase.at(face.iter().sum::<Point>() / 3.0).step().norm() < 20.0 * FLAT;
     let largest = lid.iter().map(|face| Keyed(triangle::normal(face).norm(), face)).k_largest(8);
     largest.into_iter().all(|face| is_on_surface(face.1)).then_some(lid)
 }
@@ -66,7 +69,15 @@ mod tests {
 
     use super::*;
     use crate::geom::{Mesh, Vector};
-    use crate::solid::winding::tests::by_definition;
+    use crate::solid::winding::tests::{as_stored, by_definition};
+
+    const ACCURACY: f64 = 2e-3;
+
+    /// A test of whether a point is inside, by the definition.
+    fn inside_of(mesh: &Mesh) -> impl Fn(&Point) -> bool {
+        let hull = crate::geom::hull::convex_hull(mesh.vertices()).unwrap();
+        move |point| by_definition(mesh, point).abs() > 0.5 && by_definition(&hull, point) > 0.5
+    }
 
     /// Cones with no base, each as its tip, the middle and the radius of its rim, and how far that rim waves.
     fn cones(cones: &[(Point, Point, f64, f64)]) -> Mesh {
@@ -82,8 +93,7 @@ mod tests {
     }
 
     /// A point where the definition passes from one of `ends` to the other.
-    fn boundary_between(mesh: &Mesh, mut ends: [Point; 2]) -> Option<Point> {
-        let is_inside = |point: &Point| by_definition(mesh, point).abs() > 0.5;
+    fn boundary_between(is_inside: impl Fn(&Point) -> bool, mut ends: [Point; 2]) -> Option<Point> {
         let first = is_inside(&ends[0]);
         (first != is_inside(&ends[1])).then(|| {
             for _ in 0..20 {
@@ -100,16 +110,18 @@ mod tests {
 
     /// Where the definition puts the solid's boundary there is skin, and the skin keeps to the solid.
     fn assert_traced(name: &str, mesh: &Mesh, rng: &mut fastrand::Rng) {
-        let winding = Winding::new(mesh.clone());
-        let membrane = across_holes(&winding);
+        let Membrane { triangles: membrane, accuracy } = Membrane::new(&as_stored(mesh), ACCURACY);
+        assert!(accuracy <= ACCURACY, "{name}: {accuracy}");
         let skin = mesh.faces().chain(membrane.iter().copied()).collect_vec();
-        let is_inside = |point: &Point| by_definition(mesh, point).abs() > 0.5;
+        let is_inside = inside_of(mesh);
         let random = |rng: &mut fastrand::Rng| Point::from_fn(|_, _| 2.0 * rng.f64() - 1.0);
         let mut boundary_points = 0;
         for _ in 0..1500 {
             let [a, b, _] = skin[rng.usize(..mesh.triangles().len())];
             let (near, reach) = (a.lerp(&b, rng.f64()), 0.01 * 50f64.powf(rng.f64()));
-            let Some(point) = boundary_between(mesh, [(); 2].map(|()| near + random(rng) * reach)) else { continue };
+            let Some(point) = boundary_between(&is_inside, [(); 2].map(|()| near + random(rng) * reach)) else {
+                continue;
+            };
             assert!(distance(&skin, &point) < 1.5 * ACCURACY, "{name}: a gap at {point:?}");
             boundary_points += 1;
         }
@@ -140,18 +152,9 @@ mod tests {
     }
 
     #[test]
-    fn scattered_patches_come_close_to_the_whole_boundary() {
-        let mesh = cones(&[(Vector::z(), Point::zeros(), 0.9, 0.3)]);
-        let winding = Winding::new(mesh.clone());
-        let phase = Phase::new(loops::sewn(winding.rims(), mesh.vertices()), mesh.vertices());
-        let skin = mesh.faces().chain(scatter::scatter(&winding, &phase)).collect_vec();
-        for (x, y) in itertools::iproduct!(-5..=5, -5..=5) {
-            // Leaning inward keeps the upper end within the cone.
-            let ends =
-                [(0.14, -0.4), (0.08, 0.25)].map(|(step, z)| Point::new(step * f64::from(x), step * f64::from(y), z));
-            let point = boundary_between(&mesh, ends).expect("the hole is between them");
-            assert!(distance(&skin, &point) < ACCURACY, "{point:?}");
-        }
+    fn the_solid_of_stacked_surfaces_ends_at_the_convex_hull() {
+        let stack = [0.9, 0.8, 0.7].map(|radius| (Vector::z() * radius, Point::zeros(), radius, 0.1));
+        assert_traced("stack", &cones(&stack), &mut fastrand::Rng::with_seed(4));
     }
 
     #[test]

@@ -3,8 +3,14 @@
 use itertools::{Itertools, iproduct};
 
 use super::phase::{Crossing, Phase};
-use super::{ACCURACY, Triangle, loops};
+use super::{Membrane, Triangle};
 use crate::geom::{Aabb, Keyed, Point, Vector, triangle};
+use crate::solid::shell::link;
+
+/// A quadratic that is zero at a triangle's corners is nowhere more than this times its largest value at the middles of the sides.
+const QUADRATIC_PEAK: f64 = 4.0 / 3.0;
+/// A surface that bulges less, in local coordinates, needs only one triangle.
+const FLAT: f64 = 2e-4;
 
 /// Part of a loop, which runs anticlockwise about the gradient.
 #[derive(Clone, Copy)]
@@ -80,17 +86,19 @@ impl Outline {
         self.sides.is_empty()
     }
 
-    /// Triangles that have the surface between them. `None` if it bulges by more than `most`.
-    pub fn span(&self, phase: &Phase, most: f64) -> Option<Vec<Triangle>> {
+    /// Triangles that have the surface between them. `None` if they would be farther than `most` from it.
+    pub fn span(&self, phase: &Phase, most: f64) -> Option<Membrane> {
+        let mut spanned = Membrane::default();
         // The way from a point to the surface, which is no farther than a rim.
-        let bulge = |point: Point| {
+        let mut farthest = 0.0f64;
+        let mut bulge = |point: Point| {
             let sample = phase.at(point);
-            let step = sample.step().cap_magnitude(sample.clearance);
+            let step = sample.step().cap_magnitude(sample.clearance).cap_magnitude(self.size * 3f64.sqrt());
+            farthest = farthest.max(QUADRATIC_PEAK * step.norm());
             let is_telling = sample.level.abs() < 0.25;
-            (step.norm() < most).then(|| step.cap_magnitude(self.size / 2.0) * f64::from(is_telling))
+            (farthest <= most).then(|| step.cap_magnitude(self.size / 2.0) * f64::from(is_telling))
         };
-        let mut triangles = Vec::new();
-        for run in loops::link(&self.sides, |side| side.ends.map(|end| end.map(f64::to_bits))) {
+        for run in link(&self.sides, |side| side.ends.map(|end| end.map(f64::to_bits))) {
             let bulging = |Side { ends: [from, to], is_rim }: Side| {
                 Some((from, if is_rim { Vector::zeros() } else { bulge(from.lerp(&to, 0.5))? }))
             };
@@ -106,26 +114,27 @@ impl Outline {
                     3 => (bulge(face.iter().sum::<Point>() / 3.0)?, corners[c].1),
                     _ => (bulge(face[0].lerp(&face[2], 0.5))?, Vector::zeros()),
                 };
-                triangles.extend(slab(face, [corners[a].1, corners[b].1, inner, last]));
+                let [near, far] = slab([corners[a].1, corners[b].1, inner, last]);
+                spanned.accuracy = spanned.accuracy.max((far - near).norm());
+                if triangle::normal(&face).norm() > 1e-12 {
+                    let shifts = if far.norm() < FLAT { &[Vector::zeros()][..] } else { &[far, near] };
+                    spanned
+                        .triangles
+                        .extend(shifts.iter().map(|shift| -> Triangle { face.map(|corner| corner + shift) }));
+                }
                 corners[a].1 = inner;
                 corners.remove(b);
             }
         }
-        Some(triangles)
+        spanned.accuracy = spanned.accuracy.max(farthest);
+        (spanned.accuracy <= most).then_some(spanned)
     }
 }
 
-/// Copies of `face` on either side of a surface that leaves it by these `bulges`.
-fn slab(face: Triangle, bulges: [Vector; 4]) -> impl Iterator<Item = Triangle> {
+/// The shifts that take a face to either side of a surface which leaves it by these `bulges`.
+fn slab(bulges: [Vector; 4]) -> [Vector; 2] {
     let largest = bulges.into_iter().max_by_key(|bulge| Keyed(bulge.norm_squared(), ())).unwrap_or_default();
-    let shifts = match largest.try_normalize(ACCURACY / 10.0) {
-        // A quadratic that is zero at the corners is nowhere more than 4/3 of its largest value at the sides' middles.
-        Some(up) => {
-            let lowest = bulges.iter().map(|bulge| bulge.dot(&up)).fold(0.0, f64::min);
-            vec![largest * 4.0 / 3.0, up * lowest * 4.0 / 3.0]
-        }
-        None => vec![Vector::zeros()],
-    };
-    let has_area = triangle::normal(&face).norm() > 1e-12;
-    shifts.into_iter().filter(move |_| has_area).map(move |shift| face.map(|corner| corner + shift))
+    let up = largest.try_normalize(0.0).unwrap_or_default();
+    let lowest = bulges.iter().map(|bulge| bulge.dot(&up)).fold(0.0, f64::min);
+    [up * lowest * QUADRATIC_PEAK, largest * QUADRATIC_PEAK]
 }

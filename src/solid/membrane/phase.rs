@@ -3,18 +3,21 @@
 use std::f64::consts::PI;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use itertools::Itertools;
+
 use crate::geom::bvh::Bvh;
 use crate::geom::{Aabb, Point, Vector};
-use crate::solid::rim::{Field, Rim};
+use crate::solid::rims::Rims;
 
-pub struct Phase {
-    rims: Vec<Rim>,
+/// What the use of a sample costs, in terms.
+const SAMPLE_WORK: usize = 8;
+
+pub struct Phase<'a> {
+    rims: &'a Rims,
     /// The edges of all the rims, and a tree over them.
     pub edges: Vec<[Point; 2]>,
     pub tree: Bvh,
-    /// Of one sample, in the units of [`Rim::cost`].
-    pub cost: usize,
-    samples: AtomicUsize,
+    work: AtomicUsize,
 }
 
 #[derive(Clone, Copy)]
@@ -46,24 +49,24 @@ impl Sample {
     }
 }
 
-impl Phase {
-    pub fn new(rims: Vec<Rim>, vertices: &[Point]) -> Self {
-        let edges: Vec<_> =
-            rims.iter().flat_map(|rim| &rim.edges).map(|edge| edge.map(|end| vertices[end as usize])).collect();
+impl<'a> Phase<'a> {
+    pub fn new(rims: &'a Rims, vertices: &[Point]) -> Self {
+        let sides = rims.loops().iter().flat_map(|rim| rim.iter().circular_tuple_windows());
+        let edges = sides.map(|(&from, &to)| [from, to].map(|end| vertices[end as usize])).collect_vec();
         let tree = Bvh::new(edges.len(), |edge| Aabb::around(edges[edge]));
-        let cost = 8 + rims.iter().map(Rim::cost).sum::<usize>();
-        Self { rims, edges, tree, cost, samples: AtomicUsize::new(0) }
+        Self { rims, edges, tree, work: AtomicUsize::new(0) }
     }
 
-    /// The cost of all the samples so far.
+    /// The terms summed for all the samples so far.
     pub fn work(&self) -> usize {
-        self.samples.load(Ordering::Relaxed) * self.cost
+        self.work.load(Ordering::Relaxed)
     }
 
     pub fn at(&self, point: Point) -> Sample {
-        self.samples.fetch_add(1, Ordering::Relaxed);
-        let Field { angle, gradient, clearance, .. } = Field::with_gradient(&self.rims, &point);
-        Sample { point, level: wrapped(angle / (4.0 * PI) - 0.5), gradient: gradient / (4.0 * PI), clearance }
+        let sum = self.rims.sample(&point);
+        self.work.fetch_add(SAMPLE_WORK + sum.work, Ordering::Relaxed);
+        let level = wrapped(sum.angle / (4.0 * PI) - 0.5);
+        Sample { point, level, gradient: sum.gradient / (4.0 * PI), clearance: sum.clearance }
     }
 
     /// Appends the crossings on the way from `from` to `to`.

@@ -4,27 +4,33 @@ use foldhash::{HashMap, HashSet};
 use itertools::{Itertools, iproduct};
 use rayon::prelude::*;
 
+use super::Membrane;
 use super::patch::Outline;
 use super::phase::{Crossing, Phase, Sample};
-use super::{ACCURACY, MOST_WORK, Triangle};
 use crate::geom::{Aabb, Point, Vector};
 
 /// The side of the largest cubes, in local coordinates.
 const COARSEST: f64 = 1.0 / 8.0;
-/// How often a cube may be divided.
-const DEPTH: usize = 4;
 /// Off a model's planes of symmetry, and off the round numbers that its vertices may have.
-pub const ORIGIN: Point = Point::new(0.046_375_192_837, 0.036_625_738_291, 0.052_125_564_738);
+const ORIGIN: Point = Point::new(0.046_375_192_837, 0.036_625_738_291, 0.052_125_564_738);
 /// Cubes are taken in ever larger batches, up to this, and the work is checked between them.
 const BATCH: usize = 256;
-/// Few meshes need fewer samples than this for each edge of a rim.
-const SAMPLES_PER_EDGE: usize = 20;
+/// After summing this many terms, which takes about a second, no cube is divided any more.
+const MOST_WORK: usize = 60_000_000;
 
 type Node = [i32; 3];
 
 fn shifted(mut node: Node, axis: usize, by: i32) -> Node {
     node[axis % 3] += by;
     node
+}
+
+fn position(node: Node, spacing: f64) -> Point {
+    ORIGIN + Vector::from(node.map(f64::from)) * spacing
+}
+
+fn cube_bounds(cube: Node, spacing: f64) -> Aabb {
+    Aabb { min: position(cube, spacing), max: position(cube.map(|index| index + 1), spacing) }
 }
 
 /// The lower node and the axis of one of a cube's edges.
@@ -49,7 +55,7 @@ fn complete<K: Copy + Eq + std::hash::Hash + Send, V: Send>(
 
 /// The cubes of one size.
 struct Grid<'a> {
-    phase: &'a Phase,
+    phase: &'a Phase<'a>,
     spacing: f64,
     samples: HashMap<Node, Sample>,
     crossings: HashMap<(Node, usize), Vec<Crossing>>,
@@ -58,8 +64,7 @@ struct Grid<'a> {
 impl Grid<'_> {
     fn outlines(&mut self, cubes: &[Node]) -> Vec<Outline> {
         let Self { phase, spacing, samples, crossings } = self;
-        let position = |node: Node| ORIGIN + Vector::from(node.map(f64::from)) * *spacing;
-        complete(samples, cubes.iter().copied().flat_map(block), |node| phase.at(position(node)));
+        complete(samples, cubes.iter().copied().flat_map(block), |node| phase.at(position(node, *spacing)));
         let edges = iproduct!(cubes, 0..3, 0..2, 0..2).map(|(&cube, axis, a, b)| edge_of(cube, axis, [a, b]));
         complete(crossings, edges, |(node, axis)| {
             let mut found = Vec::new();
@@ -67,48 +72,45 @@ impl Grid<'_> {
             found
         });
         let outline = |&cube: &Node| {
-            let bounds = Aabb { min: position(cube), max: position(cube.map(|index| index + 1)) };
-            Outline::new(phase, &bounds, |axis, sides| &crossings[&edge_of(cube, axis, sides)])
+            Outline::new(phase, &cube_bounds(cube, *spacing), |axis, sides| &crossings[&edge_of(cube, axis, sides)])
         };
         cubes.par_iter().map(outline).collect()
     }
 }
 
-/// `None` if it is too much work.
-pub fn trace(phase: &Phase) -> Option<Vec<Triangle>> {
-    if SAMPLES_PER_EDGE * phase.edges.len() * phase.cost > MOST_WORK {
-        return None;
-    }
+/// The surface within `bounds`, to the accuracy `aim` unless that is too much work.
+pub fn trace(phase: &Phase, bounds: &Aabb, aim: f64) -> Membrane {
     let mut batch = 1;
     let cube_of = |point: &Point| Node::from(((point - ORIGIN) / COARSEST).map(|value| value.floor() as i32));
     let mut pending = phase.edges.iter().map(|edge| cube_of(&edge[0])).unique().collect_vec();
-    let (mut triangles, mut spanned) = (Vec::new(), HashSet::<(usize, Node)>::default());
-    for depth in 0..=DEPTH {
-        let spacing = COARSEST / f64::from(1 << depth);
+    let mut membrane = Membrane::default();
+    let mut spanned = HashSet::<(i32, Node)>::default();
+    let mut depth = 0;
+    while !pending.is_empty() {
+        let spacing = COARSEST / 2f64.powi(depth);
         let mut grid = Grid { phase, spacing, samples: HashMap::default(), crossings: HashMap::default() };
-        let (mut seen, mut divided) = (HashSet::from_iter(pending.iter().copied()), Vec::new());
+        let mut seen = HashSet::from_iter(pending.iter().copied());
+        let mut divided = Vec::new();
         while !pending.is_empty() {
-            if phase.work() > MOST_WORK {
-                return None;
-            }
             // The cubes that are divided already still have to be spanned.
-            let is_last = depth == DEPTH || phase.work() > MOST_WORK / 4;
+            let is_last = spacing < aim / 4.0 || phase.work() > MOST_WORK;
+            let most = if is_last { f64::INFINITY } else { aim };
             batch = BATCH.min(2 * batch);
             let cubes = pending.split_off(pending.len().saturating_sub(batch));
             let outlines = grid.outlines(&cubes);
-            let spans: Vec<_> = outlines
-                .par_iter()
-                .map(|outline| outline.span(phase, if is_last { f64::INFINITY } else { ACCURACY }))
-                .collect();
+            let spans: Vec<_> = outlines.par_iter().map(|outline| outline.span(phase, most)).collect();
             for (cube, outline, span) in itertools::izip!(cubes, outlines, spans).filter(|found| !found.1.is_empty()) {
                 let is_spanned =
                     |cube: Node| (1..=depth).any(|up| spanned.contains(&(depth - up, cube.map(|i| i >> up))));
                 let exits = iproduct!(0..3, 0..2).filter(|&(axis, side)| outline.exits[axis][side]);
-                let neighbours = exits.map(|(axis, side)| shifted(cube, axis, 2 * side as i32 - 1));
-                pending.extend(neighbours.filter(|&next| !is_spanned(next) && seen.insert(next)));
+                for next in exits.map(|(axis, side)| shifted(cube, axis, 2 * side as i32 - 1)) {
+                    if cube_bounds(next, spacing).meets(bounds) && !is_spanned(next) && seen.insert(next) {
+                        pending.push(next);
+                    }
+                }
                 match span {
                     Some(span) => {
-                        triangles.extend(span);
+                        membrane.extend(span);
                         spanned.insert((depth, cube));
                     }
                     None => divided.extend(block(cube.map(|index| 2 * index))),
@@ -116,6 +118,7 @@ pub fn trace(phase: &Phase) -> Option<Vec<Triangle>> {
             }
         }
         pending = divided;
+        depth += 1;
     }
-    Some(triangles)
+    membrane
 }

@@ -1,0 +1,116 @@
+//! The volume, centre of mass and inertia of a solid.
+
+mod lines;
+mod moments;
+
+use rayon::prelude::*;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Winding;
+use super::boundary::{Face, Lie};
+use crate::geom::cloud::Normalization;
+use crate::geom::polygon::{self, fan_of};
+use crate::geom::{Matrix, Point, Vector};
+use moments::Moments;
+
+/// A sheet is weighed as a shell this thick, as a share of the part's longest side: a millimetre for each metre.
+pub const SHELL: f64 = 1e-3;
+/// Faces closer than this, in local coordinates, touch. It is far above rounding, and too little to weigh.
+const GAP: f64 = 1e-9;
+/// Faces in one task. Sums are taken in a fixed order, so that they repeat at any number of threads.
+const CHUNK: usize = 512;
+
+/// Of a solid with a density of one, in its part's frame. Multiply the volume and the inertia by a density for the
+/// mass and its tensor.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct MassProperties {
+    /// Overlaps count once, and sheets as shells that are a thousandth of the part's longest side thick.
+    pub volume: f64,
+    #[schemars(with = "[f64; 3]")]
+    pub center_of_mass: Point,
+    /// About the centre of mass, by rows.
+    pub inertia: [[f64; 3]; 3],
+    /// True up to rounding. Otherwise it was sampled, to within 1%.
+    pub exact: bool,
+}
+
+/// What the parts of some faces add up to.
+#[derive(Default)]
+struct Tally {
+    inside: Moments,
+    /// The boundary's area, as a vector. It is zero if the boundary closes.
+    opening: Vector,
+    /// Of parts with no solid on either side.
+    bare: Moments,
+}
+
+impl Tally {
+    fn of(faces: &[[Point; 3]], are_shell: bool, winding: &Winding, thickness: f64) -> Self {
+        let chunk = |(chunk, faces): (usize, &[[Point; 3]])| {
+            let mut tally = Self::default();
+            for (index, &corners) in (chunk * CHUNK..).zip(faces) {
+                let Some(face) = Face::new(corners, winding, GAP) else { continue };
+                // A sheet that lies on a face of the shell adds nothing.
+                let index = if are_shell { index } else { usize::MAX };
+                face.for_each_part(|polygon, lie| {
+                    if !face.is_repeated(index, &(polygon.iter().sum::<Point>() / polygon.len() as f64)) {
+                        tally.add(polygon, lie, thickness);
+                    }
+                });
+            }
+            tally
+        };
+        let mut sum = Self::default();
+        for tally in faces.par_chunks(CHUNK).enumerate().map(chunk).collect::<Vec<_>>() {
+            sum.inside += tally.inside;
+            sum.opening += tally.opening;
+            sum.bare += tally.bare;
+        }
+        sum
+    }
+
+    fn add(&mut self, polygon: &[Point], lie: Lie, thickness: f64) {
+        let sign = match lie {
+            Lie::Behind => 1.0,
+            Lie::InFront => -1.0,
+            Lie::BothSides => return,
+            Lie::NeitherSide => {
+                return self.bare += fan_of(polygon).map(|face| Moments::of_plate(face, thickness)).sum();
+            }
+        };
+        self.inside += fan_of(polygon).map(Moments::behind).sum::<Moments>().scaled(sign);
+        self.opening += polygon::area(polygon) * sign;
+    }
+}
+
+/// Of the inside of `winding` and of `sheets`, which are in the local coordinates of `units`. `None` if there is no area.
+pub fn weigh(winding: &Winding, sheets: &[[Point; 3]], units: Normalization) -> Option<MassProperties> {
+    let thickness = SHELL * winding.mesh().bounds().size();
+    let of_shell = || Tally::of(&winding.mesh().faces().collect::<Vec<_>>(), true, winding, thickness);
+    // Faces that graze each other can defeat the cutting, and the boundary then fails to close.
+    let closed =
+        winding.is_closed().then(of_shell).filter(|tally| tally.opening.norm() <= 1e-6 * tally.inside.volume + 1e-12);
+    let exact = closed.is_some();
+    let mut moments = match closed {
+        Some(tally) => [tally.inside, tally.bare].into_iter().sum(),
+        None => lines::moments(winding),
+    };
+    if !exact && moments.volume < GAP {
+        moments = winding.mesh().faces().map(|face| Moments::of_plate(face, thickness)).sum();
+    }
+    moments += Tally::of(sheets, false, winding, thickness).bare;
+    if moments.volume <= 0.0 {
+        return None;
+    }
+    let spread = moments.spread() * units.scale.powi(5);
+    // Rounding leaves the product a little off symmetric.
+    let inertia = Matrix::identity() * spread.trace() - (spread + spread.transpose()) / 2.0;
+    Some(MassProperties {
+        volume: units.volume_to_file(moments.volume),
+        center_of_mass: units.to_file(&moments.center()),
+        inertia: inertia.into(),
+        exact,
+    })
+}
