@@ -138,12 +138,12 @@ mod tests {
     use super::*;
     use crate::geom::hull::convex_hull;
     use crate::shape::Sphere;
-    use crate::solid::{ACCURACY, Body, Inside, Sheets};
+    use crate::solid::{Aim, Body, Inside, Sheets};
 
     #[test]
     fn a_cell_cut_obliquely_from_the_inside_is_not_taken_for_outside() {
         let corners = [Point::zeros(), Point::x(), Point::y(), Point::z()];
-        let solid = Solid::new(&Body::new(convex_hull(&corners).unwrap(), Sheets::By(Inside::Auto)), [], ACCURACY);
+        let solid = Solid::new(&Body::new(convex_hull(&corners).unwrap(), Sheets::By(Inside::Auto)), [], Aim::USUAL);
         let mut piece = Piece::whole(&solid);
         for normal in [-Vector::x(), -Vector::y(), -Vector::z()] {
             [piece, _] = piece.split(&Plane { normal, offset: -0.01 });

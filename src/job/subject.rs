@@ -10,7 +10,7 @@ use crate::report::{Fit, Method, SolidReport, Stage};
 use crate::scene::Part;
 use crate::shape::union::union_volumes;
 use crate::shape::{Kind, Shape};
-use crate::solid::{ACCURACY, Body, Solid, protrusion};
+use crate::solid::{Aim, Body, Solid, protrusion};
 
 pub struct Subject<'a> {
     pub part: &'a Part,
@@ -22,18 +22,15 @@ pub struct Subject<'a> {
     seconds: f64,
 }
 
-/// The share of a tolerance that the boundary across holes may be off by, and the finest that it is followed to.
-const SHARE_FOR_HOLES: f64 = 0.1;
-const FINEST_ACCURACY: f64 = 2e-4;
-
 impl<'a> Subject<'a> {
     /// `sheets` tells which faces are, if the scene decides that. A `tolerance` may need holes to be closed more finely.
     pub fn new(part: &'a Part, units: Normalization, sheets: Option<&[bool]>, tolerance: Option<Length>) -> Self {
         let began = std::time::Instant::now();
-        let tolerance = tolerance.map_or(f64::INFINITY, |length| length.on(part.mesh.bounds().size()) / units.scale);
+        let aim =
+            tolerance.map_or(Aim::USUAL, |length| Aim::within(length.on(part.mesh.bounds().size()) / units.scale));
         let other_poses = part.other_poses.faces().map(|face| face.map(|corner| units.to_local(&corner)));
         let body = part.body(units, sheets);
-        let solid = Solid::new(&body, other_poses, (SHARE_FOR_HOLES * tolerance).clamp(FINEST_ACCURACY, ACCURACY));
+        let solid = Solid::new(&body, other_poses, aim);
         Self { part, units, body, solid, seconds: began.elapsed().as_secs_f64() }
     }
 

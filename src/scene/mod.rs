@@ -77,7 +77,7 @@ impl Part {
     ///
     /// let block = Shape::Box(Cuboid::new(&Pose::default(), Vector::new(0.5, 1.0, 1.5))).tessellate();
     /// let mass = Part::new("block", block).mass_properties().unwrap();
-    /// assert!(mass.exact && (mass.volume - 6.0).abs() < 1e-12 && (mass.inertia[2][2] - 2.5).abs() < 1e-12);
+    /// assert!(mass.error == 0.0 && (mass.volume - 6.0).abs() < 1e-12 && (mass.inertia[2][2] - 2.5).abs() < 1e-12);
     /// ```
     pub fn mass_properties(&self) -> Option<MassProperties> {
         if self.mesh.triangles().is_empty() {

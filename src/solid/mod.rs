@@ -20,6 +20,7 @@ use std::sync::Arc;
 
 pub use cell::{Cell, Plane};
 pub use mass::MassProperties;
+pub use membrane::Aim;
 pub use piece::Piece;
 pub use protrusion::{protrusion, protrusion_within};
 pub use shell::{Inside, Role, Sheets, Shell};
@@ -30,9 +31,6 @@ use crate::geom::cloud::Normalization;
 use crate::geom::triangle::{closest_point, normal};
 use crate::geom::{Aabb, Mesh, Point, Vector, even_points};
 use membrane::Membrane;
-
-/// How closely the boundary is followed across holes, in local coordinates, unless a tolerance needs it closer.
-pub const ACCURACY: f64 = 2e-3;
 
 /// A mesh that knows its inside.
 pub struct Body {
@@ -75,8 +73,7 @@ pub struct Solid {
 
 impl Solid {
     /// `body` is in local coordinates, and not empty. `extra` triangles belong to the solid but enclose nothing.
-    /// Holes are closed to the accuracy `aim`, unless that is too much work.
-    pub fn new(body: &Body, extra: impl IntoIterator<Item = [Point; 3]>, aim: f64) -> Self {
+    pub fn new(body: &Body, extra: impl IntoIterator<Item = [Point; 3]>, aim: Aim) -> Self {
         let Body { mesh, shell, winding } = body;
         let is_cloud = mesh.triangles().is_empty();
         let mut skin: Vec<_> =

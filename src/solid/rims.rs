@@ -16,9 +16,10 @@ use crate::geom::{Aabb, Matrix, Point, Vector, triangle};
 
 /// A node of up to this many edges is summed whole, which is quicker than looking into it.
 const LEAF_EDGES: usize = 4 * LANES;
-/// The error allowed to each far term, in steradians: where only the side of a point matters, and where the place of
-/// the boundary does. A turn of the winding number is 4π.
+/// The error allowed to each far term, in steradians: each is tried until one is close enough for the caller.
+/// A turn of the winding number is 4π.
 const ROUGH: f64 = 0.03;
+const FAIR: f64 = 3e-3;
 const FINE: f64 = 2e-4;
 
 struct Node {
@@ -137,13 +138,29 @@ impl Rims {
     /// The angle that goes with the count of crossings along the ray, as close as `is_clear` needs it.
     #[inline]
     pub fn along_ray<const SLOPE: bool>(&self, point: &Point, is_clear: impl Fn(&Sample) -> bool) -> Sample {
-        let rough = self.sum::<true, SLOPE, false>(point, ROUGH);
-        if is_clear(&rough) { rough } else { self.sum::<true, SLOPE, false>(point, FINE) }
+        self.refined::<true, SLOPE, false>(point, is_clear)
     }
 
-    /// The angle up to whole turns, with its gradient.
-    pub fn sample(&self, point: &Point) -> Sample {
-        self.sum::<false, false, true>(point, FINE)
+    /// The angle up to whole turns, with its gradient, as close as `is_clear` needs it.
+    pub fn sample(&self, point: &Point, is_clear: impl Fn(&Sample) -> bool) -> Sample {
+        self.refined::<false, false, true>(point, is_clear)
+    }
+
+    #[inline]
+    fn refined<const RAY: bool, const SLOPE: bool, const GRADIENT: bool>(
+        &self,
+        point: &Point,
+        is_clear: impl Fn(&Sample) -> bool,
+    ) -> Sample {
+        let mut sample = Sample::NONE;
+        for allowed in [ROUGH, FAIR, FINE] {
+            let closer = self.sum::<RAY, SLOPE, GRADIENT>(point, allowed);
+            sample = Sample { work: sample.work + closer.work, ..closer };
+            if is_clear(&sample) {
+                break;
+            }
+        }
+        sample
     }
 
     /// The same, to a few hundredths of a turn.

@@ -73,7 +73,7 @@ fn each_kind_of_dirt_leaves_the_solid_and_its_mass() {
         apply(&mut faces, &mut rng);
         let (name, dirty) = (format!("{dirt} {shape}"), soup(&faces));
         let mass = weigh(&dirty);
-        assert!(mass.exact || !is_exact, "{name}");
+        assert!(mass.error <= if is_exact { 0.0 } else { 0.01 }, "{name}");
         assert_weighs(&name, &mass, &closed, if is_exact { 1e-9 } else { 0.01 });
         assert_same_field(&name, &dirty, &closed, if dirt == "holed" { 0.1 } else { 1e-4 });
     }
@@ -106,7 +106,7 @@ fn overlapping_copies_count_once() {
         let (shifts, pose) = ([0.0, rng.f64(), 1.0, 1.0 + rng.f64(), 3.0], random_pose(&mut rng));
         let bar = |half: f64, x: f64| moved(&mapped(&cuboid([half, 0.4, 0.3]), |p| p + Vector::x() * x), &pose);
         let (copies, whole) = (joined(&shifts.map(|x| bar(1.0, x))), bar(2.5, 1.5));
-        assert!(weigh(&copies).exact);
+        assert_eq!(weigh(&copies).error, 0.0);
         assert_weighs("copies", &weigh(&copies), &whole, 1e-8);
         assert_same_field("copies", &copies, &whole, 1e-4);
 
@@ -153,7 +153,7 @@ fn reports_have_the_mass_and_repeat_at_any_thread_count() {
     let solid = |command: &str| folder.report(command).parts[0].solid;
     assert!(solid("fit a.obj --method pca").is_none());
     let weighed = solid("fit a.obj --method pca --weigh --threads 1").unwrap();
-    assert!(!weighed.mass.exact && (weighed.holes, weighed.sheets, weighed.accuracy) == (1, 0, None));
+    assert!(weighed.mass.error > 0.0 && (weighed.holes, weighed.sheets, weighed.accuracy) == (1, 0, None));
     for command in ["decompose a.obj --threads 3", "fit a.obj --shape sphere --count 4"] {
         let report = folder.report(command);
         let (solid, fit) = (report.parts[0].solid.unwrap(), &report.parts[0].fits[0]);

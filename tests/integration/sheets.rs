@@ -94,7 +94,7 @@ fn a_sheet_beside_a_body_takes_nothing_from_it() {
     let report = solid(&joined(&[cuboid([1.5, 1.0, 0.5]), flag]), "");
     // Three quarters of the flag stick out of the block, and the whole is 4.5 long.
     assert_close(report.mass.volume, 6.0 + 1.5 * 4.5e-3, 1e-9);
-    assert!(report.mass.exact && report.sheets == 1);
+    assert!(report.mass.error == 0.0 && report.sheets == 1);
 }
 
 #[test]

@@ -12,12 +12,13 @@ use crate::geom::{Aabb, Matrix, Point, Vector, frame_around, triangle};
 use crate::solid::Winding;
 
 /// Parallel lines in one sweep.
-const LINES: usize = 400;
+const LINES: usize = 600;
 /// Sweeps are added this many at a time, up to the most.
-const SWEEPS: usize = 8;
-const MOST_SWEEPS: usize = 512;
-/// The standard error at which to stop: a quarter of the 1% that is promised.
-const AIM: f64 = 0.0025;
+const SWEEPS: usize = 12;
+const MOST_SWEEPS: usize = 1200;
+/// The error at which to stop, and how many standard errors it is.
+const AIM: f64 = 0.01;
+const CONFIDENCE: f64 = 4.0;
 /// The longest stretch, where the part's box is two long each way.
 const LONGEST: f64 = 0.25;
 
@@ -27,7 +28,8 @@ struct Frame {
     axes: Matrix,
 }
 
-pub fn moments(winding: &Winding) -> Moments {
+/// With their error, as a share of them.
+pub fn moments(winding: &Winding) -> (Moments, f64) {
     let vertices = winding.mesh().vertices();
     let axes = Principal::of_few(vertices).axes;
     let bounds = Aabb::around(vertices.iter().map(|vertex| axes.tr_mul(vertex)));
@@ -37,14 +39,15 @@ pub fn moments(winding: &Winding) -> Moments {
         let next = sweeps.len()..sweeps.len() + SWEEPS;
         sweeps.par_extend(next.into_par_iter().map(|seed| sweep(winding, &frame, seed)));
         let mean = sweeps.iter().copied().sum::<Moments>().scaled((sweeps.len() as f64).recip());
-        if mean.volume <= 0.0 || sweeps.len() == MOST_SWEEPS || is_settled(&sweeps, &mean) {
-            return mean;
+        let error = CONFIDENCE * standard_error(&sweeps, &mean);
+        if mean.volume <= 0.0 || sweeps.len() >= MOST_SWEEPS || error < AIM {
+            return (mean, error);
         }
     }
 }
 
-/// Whether the volume, and the moment about each axis through the centre, are known well enough.
-fn is_settled(sweeps: &[Moments], mean: &Moments) -> bool {
+/// The largest of the volume's and the moments' about each axis through the centre, as a share of it.
+fn standard_error(sweeps: &[Moments], mean: &Moments) -> f64 {
     let center = mean.center();
     let measures = |sweep: &Moments| {
         let spread = sweep.second.diagonal() - 2.0 * center.component_mul(&sweep.first)
@@ -56,7 +59,7 @@ fn is_settled(sweeps: &[Moments], mean: &Moments) -> bool {
         .iter()
         .map(|sweep| (measures(sweep).component_div(&expected)).add_scalar(-1.0).map(|error| error * error))
         .sum();
-    squares.max() < AIM * AIM * (sweeps.len() * (sweeps.len() - 1)) as f64
+    (squares.max() / (sweeps.len() * (sweeps.len() - 1)) as f64).sqrt()
 }
 
 /// An estimate from a lattice of lines in one random direction.

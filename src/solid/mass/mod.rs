@@ -32,8 +32,8 @@ pub struct MassProperties {
     pub center_of_mass: Point,
     /// About the centre of mass, by rows.
     pub inertia: [[f64; 3]; 3],
-    /// True up to rounding. Otherwise it was sampled, to within 1%.
-    pub exact: bool,
+    /// Zero if they are exact. If they were sampled, how far off they may be as a share of them: four standard errors.
+    pub error: f64,
 }
 
 /// What the parts of some faces add up to.
@@ -92,14 +92,12 @@ pub fn weigh(winding: &Winding, sheets: &[[Point; 3]], units: Normalization) -> 
     // Faces that graze each other can defeat the cutting, and the boundary then fails to close.
     let closed =
         winding.is_closed().then(of_shell).filter(|tally| tally.opening.norm() <= 1e-6 * tally.inside.volume + 1e-12);
-    let exact = closed.is_some();
-    let mut moments = match closed {
-        Some(tally) => [tally.inside, tally.bare].into_iter().sum(),
-        None => lines::moments(winding),
+    let (mut moments, error) = match closed {
+        Some(tally) => ([tally.inside, tally.bare].into_iter().sum(), 0.0),
+        None => Some(lines::moments(winding))
+            .filter(|(moments, _)| moments.volume > GAP)
+            .unwrap_or_else(|| (winding.mesh().faces().map(|face| Moments::of_plate(face, thickness)).sum(), 0.0)),
     };
-    if !exact && moments.volume < GAP {
-        moments = winding.mesh().faces().map(|face| Moments::of_plate(face, thickness)).sum();
-    }
     moments += Tally::of(sheets, false, winding, thickness).bare;
     if moments.volume <= 0.0 {
         return None;
@@ -111,6 +109,6 @@ pub fn weigh(winding: &Winding, sheets: &[[Point; 3]], units: Normalization) -> 
         volume: units.volume_to_file(moments.volume),
         center_of_mass: units.to_file(&moments.center()),
         inertia: inertia.into(),
-        exact,
+        error,
     })
 }

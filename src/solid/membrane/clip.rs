@@ -3,8 +3,9 @@
 use rayon::prelude::*;
 
 use super::{Membrane, Triangle};
+use crate::geom::bvh::Bvh;
 use crate::geom::polygon::{fan_of, split_convex};
-use crate::geom::{Point, Vector, triangle};
+use crate::geom::{Aabb, Point, Vector, triangle};
 use crate::shape::Hull;
 use crate::solid::{Plane, Winding};
 
@@ -32,25 +33,43 @@ pub fn to_hull(membrane: &mut Membrane, winding: &Winding, aim: f64) {
         }
         fan_of(&polygon).collect::<Vec<_>>()
     };
-    membrane.triangles = membrane.triangles.par_iter().flat_map_iter(clipped).collect();
+    let (traced, accuracy) = (&membrane.triangles, membrane.accuracy.max(aim));
+    let bounds = |face: usize| Aabb::around(traced[face]).grown(aim);
+    let tree = Bvh::new(traced.len(), bounds);
+    // Outside the hull there are no triangles, so the solid can end only at the surface that was traced.
+    let is_crossed = |face: &Triangle| {
+        let (own, normal) = (Aabb::around(*face), triangle::normal(face));
+        let meets = |other: &Aabb| {
+            other.meets(&own)
+                && normal.dot(&(other.center() - face[0])).abs() <= normal.abs().dot(&other.extents()) / 2.0
+        };
+        let distance = |other: &Aabb| if meets(other) { 0.0 } else { 1.0 };
+        tree.minimize(1.0, distance, |other, best| best.min(distance(&bounds(other)))) == 0.0
+    };
+    let mut kept: Vec<Triangle> = traced.par_iter().flat_map_iter(clipped).collect();
     let faces: Vec<Triangle> = hull.mesh().faces().collect();
-    membrane.triangles.par_extend(faces.into_par_iter().flat_map_iter(|face| {
+    kept.par_extend(faces.into_par_iter().flat_map_iter(|face| {
         let lift = triangle::normal(&face).try_normalize(0.0).unwrap_or_default() * LIFT;
-        within_solid(face, &lift, winding, SMALLEST_FACE * aim)
+        within_solid(face, &lift, winding, is_crossed, SMALLEST_FACE * accuracy)
     }));
-    membrane.accuracy = membrane.accuracy.max(aim);
+    *membrane = Membrane { triangles: kept, accuracy };
 }
 
 /// The part of a face of the hull where the winding number exceeds one half in size.
-fn within_solid(face: Triangle, lift: &Vector, winding: &Winding, smallest: f64) -> Vec<Triangle> {
-    let excess = |point: &Point| winding.at(&(point + lift)).value.abs() - 0.5;
+fn within_solid(
+    face: Triangle,
+    lift: &Vector,
+    winding: &Winding,
+    is_crossed: impl Fn(&Triangle) -> bool,
+    smallest: f64,
+) -> Vec<Triangle> {
+    let excess = |point: &Point| winding.number(&(point + lift)).abs() - 0.5;
     let mut kept = Vec::new();
     let mut pending = vec![face];
     while let Some(mut face) = pending.pop() {
         let middle = face.iter().sum::<Point>() / 3.0;
-        let reading = winding.at(&(middle + lift));
-        if face.iter().all(|corner| (corner - middle).norm() < reading.steady) {
-            kept.extend((reading.value.abs() > 0.5).then_some(face));
+        if !is_crossed(&face) {
+            kept.extend((excess(&middle) > 0.0).then_some(face));
             continue;
         }
         let lengths = Vector::from_fn(|k, _| (face[(k + 1) % 3] - face[k]).norm());

@@ -21,6 +21,30 @@ const FLAT: f64 = 1e-6;
 
 type Triangle = [Point; 3];
 
+/// How closely to follow the surface.
+#[derive(Clone, Copy)]
+pub struct Aim {
+    /// In local coordinates.
+    accuracy: f64,
+    /// Terms of the winding number, of which a hundred million take about a second. Past that many, the accuracy
+    /// that is asked for falls with the square of the work.
+    work: usize,
+}
+
+impl Aim {
+    /// For a number of shapes, which are far looser than this.
+    pub const USUAL: Self = Self { accuracy: 2e-3, work: 15_000_000 };
+
+    /// A tenth of a local tolerance, if that is closer than usual.
+    pub fn within(tolerance: f64) -> Self {
+        Self { accuracy: (0.1 * tolerance).clamp(2e-4, Self::USUAL.accuracy), work: 150_000_000 }
+    }
+
+    fn after(&self, work: usize) -> f64 {
+        self.accuracy * (work as f64 / self.work as f64).max(1.0).powi(2)
+    }
+}
+
 #[derive(Clone, Default)]
 pub struct Membrane {
     pub triangles: Vec<Triangle>,
@@ -29,16 +53,15 @@ pub struct Membrane {
 }
 
 impl Membrane {
-    /// To the accuracy `aim`, unless that is too much work.
-    pub fn new(winding: &Winding, aim: f64) -> Self {
+    pub fn new(winding: &Winding, aim: Aim) -> Self {
         let vertices = winding.mesh().vertices();
-        let phase = Phase::new(winding.rims(), vertices);
+        let phase = Phase::new(winding.rims(), vertices, aim.accuracy / 2.0);
         let lids: Option<Vec<_>> = winding.rims().loops().iter().map(|rim| flat_lid(rim, vertices, &phase)).collect();
         if let Some(lids) = lids {
             return Self { triangles: lids.concat(), accuracy: 0.0 };
         }
-        let mut membrane = trace::trace(&phase, &winding.mesh().bounds().grown(4.0 * aim), aim);
-        clip::to_hull(&mut membrane, winding, aim);
+        let mut membrane = trace::trace(&phase, &winding.mesh().bounds().grown(4.0 * aim.accuracy), aim);
+        clip::to_hull(&mut membrane, winding, aim.accuracy);
         membrane
     }
 
@@ -71,7 +94,7 @@ mod tests {
     use crate::geom::{Mesh, Vector};
     use crate::solid::winding::tests::{as_stored, by_definition};
 
-    const ACCURACY: f64 = 2e-3;
+    const ACCURACY: f64 = Aim::USUAL.accuracy;
 
     /// A test of whether a point is inside, by the definition.
     fn inside_of(mesh: &Mesh) -> impl Fn(&Point) -> bool {
@@ -110,7 +133,7 @@ mod tests {
 
     /// Where the definition puts the solid's boundary there is skin, and the skin keeps to the solid.
     fn assert_traced(name: &str, mesh: &Mesh, rng: &mut fastrand::Rng) {
-        let Membrane { triangles: membrane, accuracy } = Membrane::new(&as_stored(mesh), ACCURACY);
+        let Membrane { triangles: membrane, accuracy } = Membrane::new(&as_stored(mesh), Aim::USUAL);
         assert!(accuracy <= ACCURACY, "{name}: {accuracy}");
         let skin = mesh.faces().chain(membrane.iter().copied()).collect_vec();
         let is_inside = inside_of(mesh);

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use crate::geom::bvh::Bvh;
 use crate::geom::{Aabb, Point, Vector};
-use crate::solid::rims::Rims;
+use crate::solid::rims::{self, Rims};
 
 /// What the use of a sample costs, in terms.
 const SAMPLE_WORK: usize = 8;
@@ -17,6 +17,8 @@ pub struct Phase<'a> {
     /// The edges of all the rims, and a tree over them.
     pub edges: Vec<[Point; 2]>,
     pub tree: Bvh,
+    /// How far the error of a sum may move the surface.
+    slack: f64,
     work: AtomicUsize,
 }
 
@@ -50,11 +52,11 @@ impl Sample {
 }
 
 impl<'a> Phase<'a> {
-    pub fn new(rims: &'a Rims, vertices: &[Point]) -> Self {
+    pub fn new(rims: &'a Rims, vertices: &[Point], slack: f64) -> Self {
         let sides = rims.loops().iter().flat_map(|rim| rim.iter().circular_tuple_windows());
         let edges = sides.map(|(&from, &to)| [from, to].map(|end| vertices[end as usize])).collect_vec();
         let tree = Bvh::new(edges.len(), |edge| Aabb::around(edges[edge]));
-        Self { rims, edges, tree, work: AtomicUsize::new(0) }
+        Self { rims, edges, tree, slack, work: AtomicUsize::new(0) }
     }
 
     /// The terms summed for all the samples so far.
@@ -63,7 +65,10 @@ impl<'a> Phase<'a> {
     }
 
     pub fn at(&self, point: Point) -> Sample {
-        let sum = self.rims.sample(&point);
+        let is_clear = |sum: &rims::Sample| {
+            (0.5 - sum.leak()) * 4.0 * PI > 2.0 * sum.error || sum.error < self.slack * sum.gradient.norm()
+        };
+        let sum = self.rims.sample(&point, is_clear);
         self.work.fetch_add(SAMPLE_WORK + sum.work, Ordering::Relaxed);
         let level = wrapped(sum.angle / (4.0 * PI) - 0.5);
         Sample { point, level, gradient: sum.gradient / (4.0 * PI), clearance: sum.clearance }

@@ -4,9 +4,9 @@ use foldhash::{HashMap, HashSet};
 use itertools::{Itertools, iproduct};
 use rayon::prelude::*;
 
-use super::Membrane;
 use super::patch::Outline;
 use super::phase::{Crossing, Phase, Sample};
+use super::{Aim, Membrane};
 use crate::geom::{Aabb, Point, Vector};
 
 /// The side of the largest cubes, in local coordinates.
@@ -15,8 +15,6 @@ const COARSEST: f64 = 1.0 / 8.0;
 const ORIGIN: Point = Point::new(0.046_375_192_837, 0.036_625_738_291, 0.052_125_564_738);
 /// Cubes are taken in ever larger batches, up to this, and the work is checked between them.
 const BATCH: usize = 256;
-/// After summing this many terms, which takes about a second, no cube is divided any more.
-const MOST_WORK: usize = 60_000_000;
 
 type Node = [i32; 3];
 
@@ -78,8 +76,8 @@ impl Grid<'_> {
     }
 }
 
-/// The surface within `bounds`, to the accuracy `aim` unless that is too much work.
-pub fn trace(phase: &Phase, bounds: &Aabb, aim: f64) -> Membrane {
+/// The surface within `bounds`.
+pub fn trace(phase: &Phase, bounds: &Aabb, aim: Aim) -> Membrane {
     let mut batch = 1;
     let cube_of = |point: &Point| Node::from(((point - ORIGIN) / COARSEST).map(|value| value.floor() as i32));
     let mut pending = phase.edges.iter().map(|edge| cube_of(&edge[0])).unique().collect_vec();
@@ -92,9 +90,7 @@ pub fn trace(phase: &Phase, bounds: &Aabb, aim: f64) -> Membrane {
         let mut seen = HashSet::from_iter(pending.iter().copied());
         let mut divided = Vec::new();
         while !pending.is_empty() {
-            // The cubes that are divided already still have to be spanned.
-            let is_last = spacing < aim / 4.0 || phase.work() > MOST_WORK;
-            let most = if is_last { f64::INFINITY } else { aim };
+            let most = if spacing < aim.accuracy / 4.0 { f64::INFINITY } else { aim.after(phase.work()) };
             batch = BATCH.min(2 * batch);
             let cubes = pending.split_off(pending.len().saturating_sub(batch));
             let outlines = grid.outlines(&cubes);
