@@ -24,6 +24,14 @@ pub enum Lie {
 
 type Segment = [Point; 2];
 
+/// Where another triangle meets a face.
+#[derive(Clone, Copy)]
+struct Cut {
+    ends: Segment,
+    /// That triangle's normal if it passes through, and zero if it only touches.
+    across: Vector,
+}
+
 /// One face, and what comes near it.
 pub struct Face<'a> {
     winding: &'a Winding,
@@ -31,7 +39,7 @@ pub struct Face<'a> {
     normal: Vector,
     /// Faces closer than this touch.
     gap: f64,
-    cuts: Vec<Segment>,
+    cuts: Vec<Cut>,
     /// The triangles of the shell that are parallel to it and may touch it.
     level: Vec<usize>,
 }
@@ -89,7 +97,9 @@ impl<'a> Face<'a> {
                 above(cut, |point| normal.dot(&(point - on_edge)) - self.gap)
             };
             if inward.iter().try_fold([from, to], within).is_some_and(|[a, b]| (a - b).norm() > self.gap) {
-                self.cuts.push([from, to]);
+                let passes =
+                    heights.iter().any(|&height| height > self.gap) && heights.iter().any(|&height| height < -self.gap);
+                self.cuts.push(Cut { ends: [from, to], across: across * f64::from(passes) });
             }
         }
     }
@@ -111,27 +121,58 @@ impl<'a> Face<'a> {
         if self.cuts.is_empty() {
             return self.classify(&self.corners, 0, &mut visit);
         }
-        let mut pending = vec![(self.corners.to_vec(), self.cuts.clone())];
-        while let Some((polygon, mut cuts)) = pending.pop() {
+        let mut pending = vec![(self.corners.to_vec(), self.cuts.clone(), self.depth_at(&middle_of(&self.corners)))];
+        while let Some((polygon, mut cuts, mut depth)) = pending.pop() {
             if cuts.is_empty() {
                 self.classify(&polygon, 0, &mut visit);
                 continue;
             }
+            // Within a pile of bodies, a part is buried if its middle is in more of them than its cuts lead out of.
+            let middle = middle_of(&polygon);
+            let is_buried = |depth: f64| {
+                let leads_out = |cut: &&Cut| cut.across.dot(&(cut.ends[0] - middle)) * depth >= 0.0;
+                cuts.iter().filter(leads_out).nth((depth.abs() as usize).saturating_sub(1)).is_none()
+            };
+            if depth != 0.0 && is_buried(depth) {
+                depth = self.depth_at(&middle);
+                if depth != 0.0 && is_buried(depth) {
+                    visit(&polygon, Lie::BothSides);
+                    continue;
+                }
+            }
             // Cuts come in the order of a walk through the tree, so the middle one tends to halve the rest.
-            let [from, to] = cuts.remove(cuts.len() / 2);
+            let [from, to] = cuts.remove(cuts.len() / 2).ends;
             let across = self.normal.cross(&(to - from)).try_normalize(0.0).unwrap_or_default();
             let height = |point: &Point| across.dot(&(point - from));
             for (half, sign) in split_convex(&polygon, height).into_iter().zip([-1.0, 1.0]) {
-                let rest = cuts.iter().filter_map(|&cut| above(cut, |point| sign * height(point) - self.gap));
+                let rest = |cut: &Cut| {
+                    let ends = above(cut.ends, |point| sign * height(point) - self.gap)?;
+                    ((ends[0] - ends[1]).norm() > self.gap).then_some(Cut { ends, ..*cut })
+                };
                 if half.len() >= 3 {
-                    pending.push((half, rest.filter(|[a, b]| (a - b).norm() > self.gap).collect()));
+                    pending.push((half, cuts.iter().filter_map(rest).collect(), depth));
                 }
             }
         }
     }
 
+    /// The smaller of the winding numbers on the two sides of a closed shell's face, or else zero.
+    fn depth_at(&self, point: &Point) -> f64 {
+        match self.winding.is_closed().then(|| self.numbers_at(point)) {
+            Some([behind, in_front]) if behind * in_front > 0.0 => behind.abs().min(in_front.abs()).copysign(behind),
+            _ => 0.0,
+        }
+    }
+
+    /// The winding numbers just behind and just in front.
+    fn numbers_at(&self, point: &Point) -> [f64; 2] {
+        let facing = |other| triangle::normal(&self.winding.mesh().corners(other)).dot(&self.normal).signum();
+        let in_front = self.winding.number(&(point + self.normal * self.gap));
+        [in_front + self.level_at(point).map(facing).sum::<f64>(), in_front]
+    }
+
     fn classify(&self, polygon: &[Point], quarterings: usize, visit: &mut impl FnMut(&[Point], Lie)) {
-        let middle = polygon.iter().sum::<Point>() / polygon.len() as f64;
+        let middle = middle_of(polygon);
         let lie = self.lie_at(&middle);
         let radius = || polygon.iter().map(|corner| (corner - middle).norm()).fold(0.0, f64::max);
         if self.winding.is_closed() || lie != Lie::BothSides || self.winding.steady(&middle) > radius() {
@@ -152,10 +193,7 @@ impl<'a> Face<'a> {
     }
 
     fn lie_at(&self, point: &Point) -> Lie {
-        let step = self.normal * self.gap;
-        let facing = |other| triangle::normal(&self.winding.mesh().corners(other)).dot(&self.normal).signum();
-        let in_front = self.winding.number(&(point + step));
-        let behind = in_front + self.level_at(point).map(facing).sum::<f64>();
+        let (step, [behind, in_front]) = (self.normal * self.gap, self.numbers_at(point));
         match [self.winding.is_inside(&(point - step), behind), self.winding.is_inside(&(point + step), in_front)] {
             [true, false] => Lie::Behind,
             [false, true] => Lie::InFront,
@@ -163,6 +201,10 @@ impl<'a> Face<'a> {
             [false, false] => Lie::NeitherSide,
         }
     }
+}
+
+pub fn middle_of(polygon: &[Point]) -> Point {
+    polygon.iter().sum::<Point>() / polygon.len() as f64
 }
 
 /// The part of a segment where `height`, which is affine, is above zero.

@@ -6,6 +6,7 @@ use snugfit::{DecomposeOptions, MassProperties, Mesh, Part, Point, Pose, SdfOpti
 
 use crate::cli::Folder;
 use crate::models::{cuboid, moved, obj, random_point, random_pose, scene, torus};
+use crate::oracle::assert_close;
 use crate::solids::{self, assert_weighs, ell, joined, mapped, to_surface, winding};
 
 type Face = [Point; 3];
@@ -115,7 +116,23 @@ fn overlapping_copies_count_once() {
         assert_weighs("copies with holes", &weigh(&soup(&faces)), &whole, 0.01);
     }
     let volume = 8.0 * (0.25 * 0.2 + 0.3 * 0.3 - 0.3 * 0.25 * 0.2);
-    crate::oracle::assert_close(weigh(&moved(&solids::cross(), &random_pose(&mut rng))).volume, volume, 1e-9);
+    assert_close(weigh(&moved(&solids::cross(), &random_pose(&mut rng))).volume, volume, 1e-9);
+}
+
+#[test]
+fn a_pile_of_bodies_within_one_is_buried() {
+    let mut rng = Rng::with_seed(4);
+    let pebble = |_| {
+        let pose = Pose { translation: random_point(&mut rng) * 0.2, ..random_pose(&mut rng) };
+        moved(&cuboid([0.5, 0.4, 0.3]), &pose)
+    };
+    let pile = joined(&(0..25).map(pebble).collect_vec());
+    let inside = solids::points_in(&pile.bounds(), 20_000).into_iter().filter(|point| winding(&pile, point) > 0.5);
+    assert_eq!(weigh(&pile).error, 0.0);
+    assert_close(weigh(&pile).volume, pile.bounds().extents().product() * inside.count() as f64 / 20_000.0, 0.03);
+    let (all, block) = (joined(&[pile, cuboid([1.0; 3])]), cuboid([1.0; 3]));
+    assert_weighs("pile", &weigh(&all), &block, 1e-9);
+    assert_same_field("pile", &all, &block, 1e-5);
 }
 
 #[test]

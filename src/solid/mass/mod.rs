@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Winding;
-use super::boundary::{Face, Lie};
+use super::boundary::{Face, Lie, middle_of};
 use crate::geom::cloud::Normalization;
 use crate::geom::polygon::{self, fan_of};
 use crate::geom::{Matrix, Point, Vector};
@@ -55,7 +55,7 @@ impl Tally {
                 // A sheet that lies on a face of the shell adds nothing.
                 let index = if are_shell { index } else { usize::MAX };
                 face.for_each_part(|polygon, lie| {
-                    if !face.is_repeated(index, &(polygon.iter().sum::<Point>() / polygon.len() as f64)) {
+                    if lie != Lie::BothSides && !face.is_repeated(index, &middle_of(polygon)) {
                         tally.add(polygon, lie, thickness);
                     }
                 });
