@@ -100,6 +100,28 @@ fn dirt_of_several_kinds_leaves_them_too() {
 }
 
 #[test]
+fn cracks_of_any_width_leave_the_inside() {
+    let (closed, mut rng) = (torus(1.0, 0.5, 16, 10), Rng::with_seed(7));
+    for width in [2e-4, 4e-4, 6e-4, 1e-3, 2e-3, 1e-2] {
+        let faces = closed.faces().map(|face| face.map(|corner| corner + random_point(&mut rng) * width)).collect_vec();
+        assert_weighs(&format!("cracks of {width}"), &weigh(&soup(&faces)), &closed, 0.015);
+    }
+}
+
+#[test]
+fn backs_with_the_other_diagonal_count_once() {
+    let quads = "f 1 2 4 3,f 5 7 8 6,f 1 5 6 2,f 3 4 8 7,f 1 3 7 5,f 2 6 8 4".split(',');
+    let both_ways =
+        |quad: &str| format!("{quad}\nf {}\n", quad.split(' ').skip(1).collect_vec().iter().rev().join(" "));
+    for (count, bend) in [(6, 0.0), (5, 0.0), (6, 0.05)] {
+        let corner = |(x, y, z): (i32, i32, i32)| format!("v {x} {y} {}\n", f64::from(z) + bend * f64::from(x * y * z));
+        let text = iproduct!(0..2, 0..2, 0..2).map(corner).chain(quads.clone().take(count).map(both_ways)).join("");
+        let solid = Folder::with("a.obj", text).report("fit a.obj --method pca --weigh").parts[0].solid.unwrap();
+        assert_close(solid.mass.volume, 1.0, 0.02);
+    }
+}
+
+#[test]
 fn overlapping_copies_count_once() {
     let mut rng = Rng::with_seed(2);
     for _ in 0..12 {
@@ -110,6 +132,9 @@ fn overlapping_copies_count_once() {
         assert_eq!(weigh(&copies).error, 0.0);
         assert_weighs("copies", &weigh(&copies), &whole, 1e-8);
         assert_same_field("copies", &copies, &whole, 1e-4);
+
+        let rounded = mapped(&copies, |point| point.cast::<f32>().cast());
+        assert_weighs("rounded copies", &weigh(&rounded), &whole, weigh(&rounded).error + 1e-5);
 
         let mut faces = copies.faces().collect_vec();
         (0..6).for_each(|_| pierce(&mut faces, &mut rng));

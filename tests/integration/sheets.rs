@@ -98,6 +98,15 @@ fn a_sheet_beside_a_body_takes_nothing_from_it() {
 }
 
 #[test]
+fn a_body_closes_what_stands_on_it() {
+    let cover = moved(&without(&cuboid([0.5, 0.5, 0.15]), |p| p.z < 0.0), &Pose::at(Vector::z() * 0.2));
+    assert_eq!(solid(&cover, "").sheets, 1);
+    let report = solid(&joined(&[cuboid([0.6, 0.6, 0.05]), cover]), "");
+    assert_eq!(report.sheets, 0);
+    assert_close(report.mass.volume, 0.144 + 0.3, 0.01);
+}
+
+#[test]
 fn a_sheet_is_weighed_as_a_thin_shell() {
     let pose = Pose::at(Vector::new(3.0, 2.0, 1.0));
     let both_sides = joined(&[card(), solids::inside_out(&card())]);

@@ -18,6 +18,9 @@ use moments::Moments;
 pub const SHELL: f64 = 1e-3;
 /// Faces closer than this, in local coordinates, touch. It is far above rounding, and too little to weigh.
 const GAP: f64 = 1e-9;
+/// Faces that were level before a 32-bit file rounded them graze each other, and need this gap, which costs this error.
+const ROUNDED_GAP: f64 = 1e-6;
+const ROUNDED_ERROR: f64 = 1e-4;
 /// Faces in one task. Sums are taken in a fixed order, so that they repeat at any number of threads.
 const CHUNK: usize = 512;
 
@@ -32,7 +35,7 @@ pub struct MassProperties {
     pub center_of_mass: Point,
     /// About the centre of mass, by rows.
     pub inertia: [[f64; 3]; 3],
-    /// Zero if they are exact. If they were sampled, how far off they may be as a share of them: four standard errors.
+    /// How far off they may be, as a share of them: zero if they are exact, and four standard errors if sampled.
     pub error: f64,
 }
 
@@ -47,11 +50,11 @@ struct Tally {
 }
 
 impl Tally {
-    fn of(faces: &[[Point; 3]], are_shell: bool, winding: &Winding, thickness: f64) -> Self {
+    fn of(faces: &[[Point; 3]], are_shell: bool, winding: &Winding, gap: f64, thickness: f64) -> Self {
         let chunk = |(chunk, faces): (usize, &[[Point; 3]])| {
             let mut tally = Self::default();
             for (index, &corners) in (chunk * CHUNK..).zip(faces) {
-                let Some(face) = Face::new(corners, winding, GAP) else { continue };
+                let Some(face) = Face::new(corners, winding, gap) else { continue };
                 // A sheet that lies on a face of the shell adds nothing.
                 let index = if are_shell { index } else { usize::MAX };
                 face.for_each_part(|polygon, lie| {
@@ -88,17 +91,18 @@ impl Tally {
 /// Of the inside of `winding` and of `sheets`, which are in the local coordinates of `units`. `None` if there is no area.
 pub fn weigh(winding: &Winding, sheets: &[[Point; 3]], units: Normalization) -> Option<MassProperties> {
     let thickness = SHELL * winding.mesh().bounds().size();
-    let of_shell = || Tally::of(&winding.mesh().faces().collect::<Vec<_>>(), true, winding, thickness);
     // Faces that graze each other can defeat the cutting, and the boundary then fails to close.
-    let closed =
-        winding.is_closed().then(of_shell).filter(|tally| tally.opening.norm() <= 1e-6 * tally.inside.volume + 1e-12);
-    let (mut moments, error) = match closed {
-        Some(tally) => ([tally.inside, tally.bare].into_iter().sum(), 0.0),
-        None => Some(lines::moments(winding))
-            .filter(|(moments, _)| moments.volume > GAP)
-            .unwrap_or_else(|| (winding.mesh().faces().map(|face| Moments::of_plate(face, thickness)).sum(), 0.0)),
+    let by_faces = |(gap, error): (f64, f64)| {
+        let tally = Tally::of(&winding.mesh().faces().collect::<Vec<_>>(), true, winding, gap, thickness);
+        let closes = tally.opening.norm() <= error.max(1e-6) * tally.inside.volume + 1e-12;
+        closes.then(|| ([tally.inside, tally.bare].into_iter().sum(), error))
     };
-    moments += Tally::of(sheets, false, winding, thickness).bare;
+    let by_lines = || Some(lines::moments(winding)).filter(|(moments, _)| moments.volume > GAP);
+    let as_shell = || (winding.mesh().faces().map(|face| Moments::of_plate(face, thickness)).sum(), 0.0);
+    let gaps = [(GAP, 0.0), (ROUNDED_GAP, ROUNDED_ERROR)].into_iter().filter(|_| winding.is_closed());
+    let (mut moments, error): (Moments, f64) =
+        gaps.flat_map(by_faces).next().or_else(by_lines).unwrap_or_else(as_shell);
+    moments += Tally::of(sheets, false, winding, GAP, thickness).bare;
     if moments.volume <= 0.0 {
         return None;
     }

@@ -12,12 +12,14 @@ use crate::geom::{Mesh, Point};
 use crate::named::named_enum;
 pub use edges::link;
 use edges::{distinct_faces, uses_of};
-use patches::Patches;
+use patches::{Patch, Patches};
 use seams::Seams;
 
 /// Open edges closer than this share of the part's size are a crack. That is several times what exporters lose by
 /// rounding, and far below any useful tolerance. Wider cracks are holes, which cost more to close.
 const CRACK: f64 = 2e-4;
+/// At a sharp corner that is half sewn, edges can seem to run together for this many widths of a crack.
+const CRUMB: f64 = 10.0;
 
 named_enum! {
     /// What has an inside.
@@ -67,33 +69,38 @@ impl Shell {
         let welded = |face: usize| mesh.triangles()[face].map(|corner| same[corner as usize]);
         let mut faces = distinct_faces((0..mesh.triangles().len()).map(|face| edges::Face::new(face, welded(face))));
         let mut uses = uses_of(&faces, |_| &[]);
-        let seams = Seams::sew(mesh.vertices(), CRACK * mesh.bounds().size(), &mut faces, &mut uses);
-        let mut patches = Patches::new(mesh.vertices(), &faces, &uses);
-        let is_sheet = match sheets {
-            Sheets::By(Inside::Auto) => sheets::find(mesh.vertices(), &faces, &patches),
+        let (vertices, crack) = (mesh.vertices(), CRACK * mesh.bounds().size());
+        let seams = Seams::sew(vertices, crack, &mut faces, &mut uses);
+        let mut patches = Patches::new(vertices, &faces, &uses, CRUMB * crack);
+        if drop_backs(patches.twins(vertices, &faces), &mut faces) {
+            patches = Patches::new(vertices, &faces, &seams.uses_of(&faces), CRUMB * crack);
+        }
+        let mut is_sheet = match sheets {
+            Sheets::By(Inside::Auto) => sheets::find(vertices, &faces, &patches),
             Sheets::By(inside) => vec![inside == Inside::Surface; patches.list.len()],
             Sheets::Given(given) => patches.list.iter().map(|patch| given[faces[patch.faces[0]].index]).collect(),
         };
-        let mut roles = vec![Role::Spare; mesh.triangles().len()];
-        for (patch, _) in patches.list.iter_mut().zip(&is_sheet).filter(|(_, is_sheet)| **is_sheet) {
-            patch.sign = 0;
-            for &face in &patch.faces {
-                roles[faces[face].index] = Role::Sheet;
+        let assemble = |is_sheet: &[bool]| {
+            let mut roles = vec![Role::Spare; mesh.triangles().len()];
+            let mut triangles = Vec::with_capacity(faces.len());
+            for (at, face) in faces.iter().enumerate() {
+                let ([a, b, c], (patch, sign)) = (welded(face.index), patches.place_of(at));
+                if is_sheet[patch] {
+                    roles[face.index] = Role::Sheet;
+                } else if sign != 0 {
+                    roles[face.index] = Role::Bound;
+                    triangles.push(if sign > 0 { [a, b, c] } else { [a, c, b] });
+                }
             }
+            triangles.extend(seams.slivers(&triangles));
+            let rims = patches.rims((0..is_sheet.len()).filter(|&patch| !is_sheet[patch]));
+            (roles, Winding::new(Mesh::trusted(vertices.into(), triangles), rims))
+        };
+        let (mut roles, mut winding) = assemble(&is_sheet);
+        if matches!(sheets, Sheets::By(Inside::Auto)) && sheets::keep_plugged(&mut is_sheet, &faces, &patches, &winding)
+        {
+            (roles, winding) = assemble(&is_sheet);
         }
-        let mut triangles = Vec::with_capacity(faces.len());
-        for (at, face) in faces.iter().enumerate() {
-            let [a, b, c] = welded(face.index);
-            match patches.sign_of(at) {
-                0 => continue,
-                1 => triangles.push([a, b, c]),
-                _ => triangles.push([a, c, b]),
-            }
-            roles[face.index] = Role::Bound;
-        }
-        triangles.extend(seams.slivers(&triangles));
-        let winding =
-            Winding::new(Mesh::trusted(mesh.vertices().into(), triangles), patches.rims(0..patches.list.len()));
         let sheets = is_sheet.iter().filter(|&&is_sheet| is_sheet).count();
         (Self { roles, sheets, seams, same }, winding)
     }
@@ -117,4 +124,16 @@ impl Shell {
         let are_same = self.same.iter().zip_eq(vertices).all(|(&first, vertex)| vertices[first as usize] == *vertex);
         are_same && self.seams.hold_for(vertices)
     }
+}
+
+/// Keeps the first of each pair, as faces that are stored both ways. Tells whether there were any.
+fn drop_backs(twins: Vec<[&Patch; 2]>, faces: &mut Vec<edges::Face>) -> bool {
+    let mut is_back = vec![false; faces.len()];
+    for [front, back] in &twins {
+        front.faces.iter().for_each(|&face| faces[face].is_two_sided = true);
+        back.faces.iter().for_each(|&face| is_back[face] = true);
+    }
+    let mut is_back = is_back.into_iter();
+    faces.retain(|_| is_back.next() == Some(false));
+    !twins.is_empty()
 }

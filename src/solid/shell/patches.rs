@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
+use rayon::prelude::*;
 
 use super::edges::{Face, Use, by_edge, link};
 use crate::geom::{DisjointSets, Point, triangle};
@@ -11,6 +12,12 @@ use crate::geom::{DisjointSets, Point, triangle};
 const MOST_DISSENT: f64 = 1.0 / 3.0;
 /// Rounds in which patches are turned to suit their neighbours. Nearly all settle in the first.
 const ROUNDS: usize = 4;
+/// Faces whose normals have a smaller product are folded back on each other, to within 25°.
+const FOLDED: f64 = -0.9;
+/// Two triangulations of one polygon hold less than this between them, for an area of one; a tetrahedron holds 0.15.
+const THIN: f64 = 0.05;
+/// Any other two patches that hold this little lie on each other.
+const COINCIDENT: f64 = 1e-5;
 
 #[derive(Default)]
 pub struct Patch {
@@ -34,8 +41,20 @@ pub struct Patches {
 }
 
 impl Patches {
-    pub fn new(vertices: &[Point], faces: &[Face], uses: &[Use]) -> Self {
-        let mut patches = Self::connect(faces.len(), uses);
+    /// Pieces of edges that are shorter than `crumb` may be a crack's doing.
+    pub fn new(vertices: &[Point], faces: &[Face], uses: &[Use], crumb: f64) -> Self {
+        let at = |corner: u32| vertices[corner as usize];
+        let normal = |face: &Face| triangle::normal(&face.corners.map(at)).normalize().cast::<f32>();
+        let normals: Vec<_> = faces.par_iter().with_min_len(4096).map(normal).collect();
+        let joins = |first: &Use, second: &Use| {
+            let (ends, agree) = (first.ends(), first.direction() != second.direction());
+            let is_side = |one: &Use| ends.iter().all(|end| faces[one.face()].corners.contains(end));
+            let is_crumb = || !(is_side(first) && is_side(second)) && (at(ends[0]) - at(ends[1])).norm() < crumb;
+            let alignment = f64::from(normals[first.face()].dot(&normals[second.face()]));
+            let is_folded = (if agree { alignment } else { -alignment }) < FOLDED;
+            !is_folded && (agree || !is_crumb())
+        };
+        let mut patches = Self::connect(faces.len(), uses, joins);
         patches.find_borders(uses);
         for patch in &mut patches.list {
             patch.choose_sign(vertices, faces, &patches.places);
@@ -44,7 +63,23 @@ impl Patches {
         patches
     }
 
-    fn connect(faces: usize, uses: &[Use]) -> Self {
+    /// Pairs of patches that are the two sides of one surface, split into different triangles.
+    pub fn twins(&self, vertices: &[Point], faces: &[Face]) -> Vec<[&Patch; 2]> {
+        let with_border = self.list.iter().filter(|patch| !patch.border.is_empty());
+        let alike = with_border.into_group_map_by(|patch| patch.border.keys().copied().collect_vec());
+        let are_twins = |edges: &[usize], pair: &[&Patch; 2]| {
+            let origin = vertices[self.borders[edges[0]][0] as usize];
+            // Both are turned to run up the first edge, so that their difference is closed.
+            let [first, second] = pair
+                .map(|patch| patch.volume(&origin, vertices, faces, &self.places) * f64::from(patch.border[&edges[0]]));
+            let is_polygon = pair.iter().all(|patch| patch.faces.len() + 2 == edges.len());
+            (first - second).abs() < pair[0].area.powf(1.5) * if is_polygon { THIN } else { COINCIDENT }
+        };
+        let pairs = alike.iter().filter_map(|(edges, patches)| Some((edges, *patches.first_chunk()?)));
+        pairs.filter(|(edges, pair)| are_twins(edges, pair)).map(|(_, pair)| pair).collect()
+    }
+
+    fn connect(faces: usize, uses: &[Use], joins: impl Fn(&Use, &Use) -> bool) -> Self {
         // Each face has two members: as it is stored, and turned over.
         let mut sets = DisjointSets::new(2 * faces);
         for edge in by_edge(uses) {
@@ -52,7 +87,7 @@ impl Patches {
             let (ours, theirs) =
                 (2 * first.face(), 2 * second.face() + usize::from(first.direction() == second.direction()));
             // On a one-sided surface some edge cannot agree.
-            if sets.root(ours) != sets.root(theirs ^ 1) {
+            if joins(first, second) && sets.root(ours) != sets.root(theirs ^ 1) {
                 sets.join(ours, theirs);
                 sets.join(ours ^ 1, theirs ^ 1);
             }
@@ -131,10 +166,10 @@ impl Patches {
         }
     }
 
-    /// One if a face is wound as stored, minus one if it is turned over, and zero if it bounds nothing.
-    pub fn sign_of(&self, face: usize) -> i32 {
+    /// A face's patch, and one if it is wound as stored, minus one if it is turned over, or zero if it bounds nothing.
+    pub fn place_of(&self, face: usize) -> (usize, i32) {
         let (patch, sign) = self.places[face];
-        sign * self.list[patch].sign
+        (patch, sign * self.list[patch].sign)
     }
 
     /// The loops of edges that the `chosen` patches leave open.
@@ -158,20 +193,27 @@ impl Patches {
 }
 
 impl Patch {
+    /// Between it and `origin`, at a sign of one.
+    fn volume(&self, origin: &Point, vertices: &[Point], faces: &[Face], places: &[(usize, i32)]) -> f64 {
+        let cone = |&face: &usize| {
+            let [a, b, c] = faces[face].corners.map(|corner| vertices[corner as usize] - origin);
+            f64::from(places[face].1) * a.dot(&b.cross(&c)) / 6.0
+        };
+        self.faces.iter().map(cone).sum()
+    }
+
     /// As most of its area is stored, so that a cavity stays one.
     fn choose_sign(&mut self, vertices: &[Point], faces: &[Face], places: &[(usize, i32)]) {
-        let (mut votes, mut volume) = (0.0, 0.0);
-        let origin = vertices[faces[self.faces[0]].corners[0] as usize];
+        let mut votes = 0.0;
         for &face in &self.faces {
-            let corners = faces[face].corners.map(|corner| vertices[corner as usize]);
-            let normal = triangle::normal(&corners) * f64::from(places[face].1);
-            self.area += normal.norm() / 2.0;
-            votes += f64::from(places[face].1) * normal.norm() / 2.0;
-            volume += normal.dot(&(corners[0] - origin));
+            let area = triangle::normal(&faces[face].corners.map(|corner| vertices[corner as usize])).norm() / 2.0;
+            self.area += area;
+            votes += f64::from(places[face].1) * area;
         }
         self.is_two_sided = self.faces.iter().all(|&face| faces[face].is_two_sided);
-        let is_unclear =
-            (self.border.is_empty() || self.is_two_sided) && votes.abs() < (1.0 - 2.0 * MOST_DISSENT) * self.area;
-        self.sign = if (if is_unclear { volume } else { votes }) < 0.0 { -1 } else { 1 };
+        if (self.border.is_empty() || self.is_two_sided) && votes.abs() < (1.0 - 2.0 * MOST_DISSENT) * self.area {
+            votes = self.volume(&vertices[faces[self.faces[0]].corners[0] as usize], vertices, faces, places);
+        }
+        self.sign = if votes < 0.0 { -1 } else { 1 };
     }
 }

@@ -77,9 +77,14 @@ impl Seams {
         };
         seams.stops.extend(open.par_iter().with_min_len(256).filter_map(stops_along).collect::<Vec<_>>());
         if !seams.stops.is_empty() {
-            *uses = uses_of(faces, |edge| seams.stops.get(&edge).map_or(&[], Vec::as_slice));
+            *uses = seams.uses_of(faces);
         }
         seams
+    }
+
+    /// With edges divided where others end along them.
+    pub fn uses_of(&self, faces: &[Face]) -> Vec<Use> {
+        uses_of(faces, |edge| self.stops.get(&edge).map_or(&[], Vec::as_slice))
     }
 
     /// Each vertex that is still on its own stands for the later ones near it.

@@ -8,10 +8,11 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::edges::Face;
-use super::patches::Patches;
-use crate::geom::{Point, triangle};
-use crate::solid::on_skin;
+use super::patches::{Patch, Patches};
+use crate::geom::{Point, polygon, triangle};
+use crate::solid::boundary::middle_of;
 use crate::solid::rims::{Rims, Sample};
+use crate::solid::{Winding, on_skin};
 
 /// A patch closes a space alone if its rims span less than this share of its area. A card is at 1, a hemisphere at
 /// 0.5, and a cube without a lid at 0.2.
@@ -23,6 +24,12 @@ const MOST_LEAK: f64 = 0.27;
 const MOST_FIELD: f64 = 0.5;
 /// Points on a patch: enough for a mean to within a few hundredths.
 const MOST_PROBES: usize = 32;
+
+/// A patch whose rims span more of its area is too flat to hold anything against a body.
+const MOST_SPANNED_IF_PLUGGED: f64 = 0.8;
+/// A body plugs an opening if this much of the rim is in it, or within this share of the part's size.
+const LEAST_PLUGGED: f64 = 0.75;
+const RESTING: f64 = 5e-3;
 
 /// A patch that does not close a space alone.
 struct Candidate {
@@ -64,6 +71,58 @@ pub fn find(vertices: &[Point], faces: &[Face], patches: &Patches) -> Vec<bool> 
     is_sheet
 }
 
+/// Takes back the sheets whose opening is plugged by `bodies`, as a floorless box's is by what it stands on. Tells
+/// whether there were any.
+pub fn keep_plugged(is_sheet: &mut [bool], faces: &[Face], patches: &Patches, bodies: &Winding) -> bool {
+    if bodies.is_empty() || !is_sheet.contains(&true) {
+        return false;
+    }
+    let (vertices, reach) = (bodies.mesh().vertices(), (RESTING * bodies.mesh().bounds().size()).powi(2));
+    let is_held = |point: &Point| {
+        let distance = |face| (triangle::closest_point(&bodies.mesh().corners(face), point) - point).norm_squared();
+        bodies.contains(point)
+            || bodies.tree().minimize(
+                reach,
+                |bounds| bounds.distance_squared(point),
+                |face, best| best.min(distance(face)),
+            ) < reach
+    };
+    let is_plugged = |&index: &usize| {
+        let (patch, rims) = (&patches.list[index], patches.rims([index]));
+        if rims.is_empty() || spanned(&rims, vertices) > MOST_SPANNED_IF_PLUGGED * patch.area {
+            return false;
+        }
+        let edges =
+            rims.iter().flat_map(|rim| rim.iter().map(|&corner| vertices[corner as usize]).circular_tuple_windows());
+        let held = |(from, to): (Point, Point)| {
+            (f64::from(is_held(&from.lerp(&to, 0.5))) - LEAST_PLUGGED) * (to - from).norm()
+        };
+        edges.map(held).sum::<f64>() > 0.0 && !probes(patch, vertices, faces).iter().all(is_held)
+    };
+    let plugged: Vec<usize> =
+        (0..is_sheet.len()).into_par_iter().filter(|&patch| is_sheet[patch]).filter(is_plugged).collect();
+    for &patch in &plugged {
+        is_sheet[patch] = false;
+    }
+    !plugged.is_empty()
+}
+
+fn spanned(rims: &[Vec<u32>], vertices: &[Point]) -> f64 {
+    let area = |rim: &Vec<u32>| polygon::area(&rim.iter().map(|&corner| vertices[corner as usize]).collect_vec());
+    rims.iter().map(|rim| area(rim).norm()).sum()
+}
+
+/// They keep to the middles of faces, since right beside a rim no other rim matters.
+fn probes(patch: &Patch, vertices: &[Point], faces: &[Face]) -> Vec<Point> {
+    let middle = |&face: &usize| {
+        let corners = faces[face].corners.map(|corner| vertices[corner as usize]);
+        corners.map(|corner| corner.lerp(&middle_of(&corners), 0.6))
+    };
+    let middles = patch.faces.iter().map(middle).collect_vec();
+    let points = on_skin(&middles, (2 + middles.len()).min(MOST_PROBES), |face| triangle::normal(face).norm());
+    points.into_iter().map(|(point, _)| point).collect()
+}
+
 /// `None` if the patch closes a space alone, or bounds nothing.
 fn candidate(index: usize, vertices: &[Point], faces: &[Face], patches: &Patches) -> Option<Candidate> {
     let patch = &patches.list[index];
@@ -71,20 +130,12 @@ fn candidate(index: usize, vertices: &[Point], faces: &[Face], patches: &Patches
     if rims.is_empty() {
         return None;
     }
-    let corners =
-        patch.faces.iter().map(|&face| faces[face].corners.map(|corner| vertices[corner as usize])).collect_vec();
-    let points = on_skin(&corners, (2 + corners.len()).min(MOST_PROBES), |face| triangle::normal(face).norm());
-    let samples = points.iter().map(|(point, _)| rims.sample_roughly(point)).collect_vec();
-    let spanned: f64 = rims
-        .loops()
-        .iter()
-        .map(|rim| {
-            crate::geom::polygon::area(&rim.iter().map(|&corner| vertices[corner as usize]).collect_vec()).norm()
-        })
-        .sum();
-    if spanned < MOST_SPANNED * patch.area && mean(samples.iter().map(Sample::leak)) < MOST_LEAK {
+    let points = probes(patch, vertices, faces);
+    let samples = points.iter().map(|point| rims.sample_roughly(point)).collect_vec();
+    if spanned(rims.loops(), vertices) < MOST_SPANNED * patch.area && mean(samples.iter().map(Sample::leak)) < MOST_LEAK
+    {
         return None;
     }
-    let probes = points.iter().zip(&samples).map(|((point, _), sample)| (*point, sample.gradient.norm())).collect();
+    let probes = points.into_iter().zip(&samples).map(|(point, sample)| (point, sample.gradient.norm())).collect();
     Some(Candidate { patch: index, probes })
 }
