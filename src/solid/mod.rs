@@ -6,6 +6,7 @@
 pub mod boundary;
 mod cell;
 mod islands;
+mod line;
 mod mass;
 mod membrane;
 mod piece;

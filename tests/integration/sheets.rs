@@ -80,10 +80,11 @@ fn what_nearly_closes_a_space_has_an_inside_unless_it_is_a_surface() {
     for (name, mesh) in [
         ("a box without a lid", without(&cuboid([1.0; 3]), |corner| corner.z > 0.0)),
         ("a pot under its lid", joined(&[zone(0.0, 0.75), lid])),
+        ("two halves wound against each other", joined(&[lower.clone(), solids::inside_out(&upper)])),
         ("two halves", joined(&[lower, upper])),
     ] {
         assert_eq!(solid(&mesh, "").sheets, 0, "{name}");
-        assert!(bake(&mesh, Inside::Auto).sample(&Point::new(0.0, 0.0, -0.3)).distance < -0.5, "{name}");
+        assert!(bake(&mesh, Inside::Auto).sample(&Point::new(0.0, 0.0, -0.7)).distance < -0.2, "{name}");
         assert!(!has_inside(&mesh, Inside::Surface), "{name}");
     }
 }

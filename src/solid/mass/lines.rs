@@ -8,8 +8,9 @@ use rayon::prelude::*;
 
 use super::moments::Moments;
 use crate::geom::pca::Principal;
-use crate::geom::{Aabb, Matrix, Point, Vector, frame_around, triangle};
+use crate::geom::{Aabb, Matrix, Point, Vector, frame_around};
 use crate::solid::Winding;
+use crate::solid::line::{hits, stretch_in};
 
 /// Parallel lines in one sweep.
 const LINES: usize = 600;
@@ -79,7 +80,10 @@ fn sweep(winding: &Winding, frame: &Frame, seed: usize) -> Moments {
         let start = across * Vector::new((2.0 * u - 1.0) * half.x, (2.0 * v - 1.0) * half.y, 0.0);
         let Some([enters, leaves]) = stretch_in(&cube, &start, &direction.map(f64::recip)) else { continue };
         let (origin, step) = (frame.center + frame.axes * start, frame.axes * direction);
-        let cuts = [enters].into_iter().chain(hits(winding, &origin, &step)).chain([leaves]);
+        let cuts = [enters]
+            .into_iter()
+            .chain(hits(winding.tree(), |face| winding.mesh().corners(face), &origin, &step))
+            .chain([leaves]);
         for (from, to) in cuts.tuple_windows().filter(|(from, to)| from < to) {
             let count = ((to - from) / LONGEST).ceil();
             let (length, phase) = ((to - from) / count, rng.f64());
@@ -92,30 +96,4 @@ fn sweep(winding: &Winding, frame: &Frame, seed: usize) -> Moments {
         }
     }
     moments
-}
-
-/// Where a line enters and leaves a box. `inverse` has one over each component of its direction.
-#[inline]
-fn stretch_in(bounds: &Aabb, origin: &Point, inverse: &Vector) -> Option<[f64; 2]> {
-    let (low, high) = ((bounds.min - origin).component_mul(inverse), (bounds.max - origin).component_mul(inverse));
-    let (enters, leaves) = (low.inf(&high).max(), low.sup(&high).min());
-    (enters <= leaves).then_some([enters, leaves])
-}
-
-/// Where a line meets the faces, in order.
-fn hits(winding: &Winding, origin: &Point, step: &Vector) -> Vec<f64> {
-    let inverse = step.map(f64::recip);
-    let mut found = Vec::new();
-    winding.tree().for_each(
-        |bounds| stretch_in(bounds, origin, &inverse).is_some(),
-        |face| {
-            let corners @ [a, b, c] = winding.mesh().corners(face).map(|corner| corner - origin);
-            let weights = Vector::new(b.cross(&c).dot(step), c.cross(&a).dot(step), a.cross(&b).dot(step));
-            if weights.min() > 0.0 || weights.max() < 0.0 {
-                found.push(triangle::normal(&corners).dot(&a) / weights.sum());
-            }
-        },
-    );
-    found.sort_by(f64::total_cmp);
-    found
 }

@@ -75,32 +75,25 @@ impl Shell {
         if drop_backs(patches.twins(vertices, &faces), &mut faces) {
             patches = Patches::new(vertices, &faces, &seams.uses_of(&faces), CRUMB * crack);
         }
-        let mut is_sheet = match sheets {
+        let is_sheet = match sheets {
             Sheets::By(Inside::Auto) => sheets::find(vertices, &faces, &patches),
             Sheets::By(inside) => vec![inside == Inside::Surface; patches.list.len()],
             Sheets::Given(given) => patches.list.iter().map(|patch| given[faces[patch.faces[0]].index]).collect(),
         };
-        let assemble = |is_sheet: &[bool]| {
-            let mut roles = vec![Role::Spare; mesh.triangles().len()];
-            let mut triangles = Vec::with_capacity(faces.len());
-            for (at, face) in faces.iter().enumerate() {
-                let ([a, b, c], (patch, sign)) = (welded(face.index), patches.place_of(at));
-                if is_sheet[patch] {
-                    roles[face.index] = Role::Sheet;
-                } else if sign != 0 {
-                    roles[face.index] = Role::Bound;
-                    triangles.push(if sign > 0 { [a, b, c] } else { [a, c, b] });
-                }
+        let mut roles = vec![Role::Spare; mesh.triangles().len()];
+        let mut triangles = Vec::with_capacity(faces.len());
+        for (at, face) in faces.iter().enumerate() {
+            let ([a, b, c], (patch, sign)) = (welded(face.index), patches.place_of(at));
+            if is_sheet[patch] {
+                roles[face.index] = Role::Sheet;
+            } else if sign != 0 {
+                roles[face.index] = Role::Bound;
+                triangles.push(if sign > 0 { [a, b, c] } else { [a, c, b] });
             }
-            triangles.extend(seams.slivers(&triangles));
-            let rims = patches.rims((0..is_sheet.len()).filter(|&patch| !is_sheet[patch]));
-            (roles, Winding::new(Mesh::trusted(vertices.into(), triangles), rims))
-        };
-        let (mut roles, mut winding) = assemble(&is_sheet);
-        if matches!(sheets, Sheets::By(Inside::Auto)) && sheets::keep_plugged(&mut is_sheet, &faces, &patches, &winding)
-        {
-            (roles, winding) = assemble(&is_sheet);
         }
+        triangles.extend(seams.slivers(&triangles));
+        let rims = patches.rims((0..is_sheet.len()).filter(|&patch| !is_sheet[patch]));
+        let winding = Winding::new(Mesh::trusted(vertices.into(), triangles), rims);
         let sheets = is_sheet.iter().filter(|&&is_sheet| is_sheet).count();
         (Self { roles, sheets, seams, same }, winding)
     }

@@ -2,17 +2,23 @@
 //!
 //! Two things are measured at points of a patch, and both depend on rims alone. The *leak* is how far the winding
 //! number is from a whole number: nothing on a closed surface, and a half on a flat card. Its gradient is the
-//! rims' field, which the rim of an opening cancels on the lid that caps it.
+//! rims' field, which the rim of an opening cancels on the lid that caps it. Rays have the last word on a patch
+//! that these would make a sheet.
+
+use std::f64::consts::TAU;
 
 use itertools::Itertools;
+use nalgebra::Vector2;
 use rayon::prelude::*;
 
 use super::edges::Face;
 use super::patches::{Patch, Patches};
-use crate::geom::{Point, polygon, triangle};
+use crate::geom::bvh::Bvh;
+use crate::geom::{Aabb, Point, polygon, triangle};
 use crate::solid::boundary::middle_of;
+use crate::solid::line::hits;
+use crate::solid::on_skin;
 use crate::solid::rims::{Rims, Sample};
-use crate::solid::{Winding, on_skin};
 
 /// A patch closes a space alone if its rims span less than this share of its area. A card is at 1, a hemisphere at
 /// 0.5, and a cube without a lid at 0.2.
@@ -25,15 +31,17 @@ const MOST_FIELD: f64 = 0.5;
 /// Points on a patch: enough for a mean to within a few hundredths.
 const MOST_PROBES: usize = 32;
 
-/// A patch whose rims span more of its area is too flat to hold anything against a body.
-const MOST_SPANNED_IF_PLUGGED: f64 = 0.8;
-/// A body plugs an opening if this much of the rim is in it, or within this share of the part's size.
-const LEAST_PLUGGED: f64 = 0.75;
-const RESTING: f64 = 5e-3;
+/// A patch whose rims span more of its area is flat, and holds nothing whatever is near it.
+const FLAT: f64 = 0.8;
+/// One that is not flat closes a space if this share of the rays from one side of it meet a face. From within a
+/// hemisphere, half do.
+const LEAST_BLOCKED: f64 = 0.75;
+const RAYS: usize = 128;
 
 /// A patch that does not close a space alone.
 struct Candidate {
     patch: usize,
+    is_flat: bool,
     /// Points of it, each with the strength of its own rims' field there.
     probes: Vec<(Point, f64)>,
 }
@@ -52,6 +60,20 @@ pub fn find(vertices: &[Point], faces: &[Face], patches: &Patches) -> Vec<bool> 
     let mut candidates: Vec<Candidate> =
         in_open_pieces.into_par_iter().filter_map(|patch| candidate(patch, vertices, faces, patches)).collect();
 
+    // Wound alike within each patch.
+    let corners = |face: usize| {
+        let [a, b, c] = faces[face].corners.map(|corner| vertices[corner as usize]);
+        if patches.place_of(face).1 < 0 { [a, c, b] } else { [a, b, c] }
+    };
+    let tree = candidates
+        .iter()
+        .any(|candidate| !candidate.is_flat)
+        .then(|| Bvh::new(faces.len(), |face| Aabb::around(corners(face))));
+    let is_held = |candidate: &Candidate| {
+        !candidate.is_flat
+            && tree.as_ref().is_some_and(|tree| is_shut_in(&patches.list[candidate.patch], corners, tree))
+    };
+
     let mut is_sheet = vec![false; count];
     let field_left: fn(&Sample, f64) -> f64 = |sample, own| (sample.gradient.norm() / own).min(1.0);
     // The leak is only telling once the plain sheets are gone.
@@ -61,7 +83,7 @@ pub fn find(vertices: &[Point], faces: &[Face], patches: &Patches) -> Vec<bool> 
         }
         let rims = Rims::new(patches.rims((0..count).filter(|&patch| !is_sheet[patch])), vertices);
         let left = |(point, own): &(Point, f64)| measure(&rims.sample_roughly(point), *own);
-        let fails = |candidate: &Candidate| mean(candidate.probes.iter().map(left)) > most;
+        let fails = |candidate: &Candidate| mean(candidate.probes.iter().map(left)) > most && !is_held(candidate);
         let (sheets, rest): (Vec<_>, Vec<_>) = candidates.into_par_iter().partition(fails);
         for sheet in sheets {
             is_sheet[sheet.patch] = true;
@@ -71,40 +93,24 @@ pub fn find(vertices: &[Point], faces: &[Face], patches: &Patches) -> Vec<bool> 
     is_sheet
 }
 
-/// Takes back the sheets whose opening is plugged by `bodies`, as a floorless box's is by what it stands on. Tells
-/// whether there were any.
-pub fn keep_plugged(is_sheet: &mut [bool], faces: &[Face], patches: &Patches, bodies: &Winding) -> bool {
-    if bodies.is_empty() || !is_sheet.contains(&true) {
-        return false;
-    }
-    let (vertices, reach) = (bodies.mesh().vertices(), (RESTING * bodies.mesh().bounds().size()).powi(2));
-    let is_held = |point: &Point| {
-        let distance = |face| (triangle::closest_point(&bodies.mesh().corners(face), point) - point).norm_squared();
-        bodies.contains(point)
-            || bodies.tree().minimize(
-                reach,
-                |bounds| bounds.distance_squared(point),
-                |face, best| best.min(distance(face)),
-            ) < reach
-    };
-    let is_plugged = |&index: &usize| {
-        let (patch, rims) = (&patches.list[index], patches.rims([index]));
-        if rims.is_empty() || spanned(&rims, vertices) > MOST_SPANNED_IF_PLUGGED * patch.area {
-            return false;
+/// Whether other faces close what a patch leaves open, as a slab does for a floorless box. This does not depend on how
+/// they are wound, or on their having rims.
+fn is_shut_in(patch: &Patch, corners: impl Fn(usize) -> [Point; 3], tree: &Bvh) -> bool {
+    let own = patch.faces.iter().map(|&face| corners(face)).collect_vec();
+    let reach = Aabb::around(own.as_flattened().iter().copied()).extents().norm();
+    let starts = on_skin(&own, RAYS, |face| triangle::normal(face).norm());
+    let mut rng = fastrand::Rng::with_seed(0);
+    let mut blocked = [0.0; 2];
+    for (point, normal) in &starts {
+        // A point of the unit sphere that rests on the face gives directions as diffuse light has them.
+        let (height, (sin, cos)) = (2.0 * rng.f64() - 1.0, (TAU * rng.f64()).sin_cos());
+        let direction = normal.normalize() + (Vector2::new(cos, sin) * (1.0 - height * height).sqrt()).push(height);
+        let places = hits(tree, &corners, point, &(direction.normalize() * reach));
+        for (count, side) in blocked.iter_mut().zip([1.0, -1.0]) {
+            *count += f64::from(places.iter().any(|place| (1e-6..1.0).contains(&(side * place))));
         }
-        let edges =
-            rims.iter().flat_map(|rim| rim.iter().map(|&corner| vertices[corner as usize]).circular_tuple_windows());
-        let held = |(from, to): (Point, Point)| {
-            (f64::from(is_held(&from.lerp(&to, 0.5))) - LEAST_PLUGGED) * (to - from).norm()
-        };
-        edges.map(held).sum::<f64>() > 0.0 && !probes(patch, vertices, faces).iter().all(is_held)
-    };
-    let plugged: Vec<usize> =
-        (0..is_sheet.len()).into_par_iter().filter(|&patch| is_sheet[patch]).filter(is_plugged).collect();
-    for &patch in &plugged {
-        is_sheet[patch] = false;
     }
-    !plugged.is_empty()
+    blocked.iter().any(|&count| count > LEAST_BLOCKED * starts.len() as f64)
 }
 
 fn spanned(rims: &[Vec<u32>], vertices: &[Point]) -> f64 {
@@ -132,10 +138,10 @@ fn candidate(index: usize, vertices: &[Point], faces: &[Face], patches: &Patches
     }
     let points = probes(patch, vertices, faces);
     let samples = points.iter().map(|point| rims.sample_roughly(point)).collect_vec();
-    if spanned(rims.loops(), vertices) < MOST_SPANNED * patch.area && mean(samples.iter().map(Sample::leak)) < MOST_LEAK
-    {
+    let openness = spanned(rims.loops(), vertices) / patch.area;
+    if openness < MOST_SPANNED && mean(samples.iter().map(Sample::leak)) < MOST_LEAK {
         return None;
     }
     let probes = points.into_iter().zip(&samples).map(|(point, sample)| (point, sample.gradient.norm())).collect();
-    Some(Candidate { patch: index, probes })
+    Some(Candidate { patch: index, is_flat: openness > FLAT, probes })
 }
