@@ -4,6 +4,7 @@ mod edges;
 mod patches;
 mod seams;
 mod sheets;
+mod twins;
 
 use itertools::Itertools;
 
@@ -12,7 +13,7 @@ use crate::geom::{Mesh, Point};
 use crate::named::named_enum;
 pub use edges::link;
 use edges::{distinct_faces, uses_of};
-use patches::{Patch, Patches};
+use patches::Patches;
 use seams::Seams;
 
 /// Open edges closer than this share of the part's size are a crack. That is several times what exporters lose by
@@ -71,10 +72,10 @@ impl Shell {
         let mut uses = uses_of(&faces, |_| &[]);
         let (vertices, crack) = (mesh.vertices(), CRACK * mesh.bounds().size());
         let seams = Seams::sew(vertices, crack, &mut faces, &mut uses);
-        let mut patches = Patches::new(vertices, &faces, &uses, CRUMB * crack);
-        if drop_backs(patches.twins(vertices, &faces), &mut faces) {
-            patches = Patches::new(vertices, &faces, &seams.uses_of(&faces), CRUMB * crack);
+        if twins::drop_backs(vertices, &mut faces, &uses, CRUMB * crack) {
+            uses = seams.uses_of(&faces);
         }
+        let patches = Patches::new(vertices, &faces, &uses, CRUMB * crack, |_, _| false);
         let is_sheet = match sheets {
             Sheets::By(Inside::Auto) => sheets::find(vertices, &faces, &patches),
             Sheets::By(inside) => vec![inside == Inside::Surface; patches.list.len()],
@@ -117,16 +118,4 @@ impl Shell {
         let are_same = self.same.iter().zip_eq(vertices).all(|(&first, vertex)| vertices[first as usize] == *vertex);
         are_same && self.seams.hold_for(vertices)
     }
-}
-
-/// Keeps the first of each pair, as faces that are stored both ways. Tells whether there were any.
-fn drop_backs(twins: Vec<[&Patch; 2]>, faces: &mut Vec<edges::Face>) -> bool {
-    let mut is_back = vec![false; faces.len()];
-    for [front, back] in &twins {
-        front.faces.iter().for_each(|&face| faces[face].is_two_sided = true);
-        back.faces.iter().for_each(|&face| is_back[face] = true);
-    }
-    let mut is_back = is_back.into_iter();
-    faces.retain(|_| is_back.next() == Some(false));
-    !twins.is_empty()
 }

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use rayon::prelude::*;
 
 use super::edges::{Face, Use, by_edge, link};
 use crate::geom::{DisjointSets, Point, triangle};
@@ -12,12 +11,6 @@ use crate::geom::{DisjointSets, Point, triangle};
 const MOST_DISSENT: f64 = 1.0 / 3.0;
 /// Rounds in which patches are turned to suit their neighbours. Nearly all settle in the first.
 const ROUNDS: usize = 4;
-/// Faces whose normals have a smaller product are folded back on each other, to within 25°.
-const FOLDED: f64 = -0.9;
-/// Two triangulations of one polygon hold less than this between them, for an area of one; a tetrahedron holds 0.15.
-const THIN: f64 = 0.05;
-/// Any other two patches that hold this little lie on each other.
-const COINCIDENT: f64 = 1e-5;
 
 #[derive(Default)]
 pub struct Patch {
@@ -35,24 +28,26 @@ pub struct Patch {
 pub struct Patches {
     pub list: Vec<Patch>,
     /// The edges that do not lie within one patch, lower vertex first.
-    borders: Vec<[u32; 2]>,
+    pub borders: Vec<[u32; 2]>,
     /// For each face, its patch, and its sign when that has a sign of one.
-    places: Vec<(usize, i32)>,
+    pub places: Vec<(usize, i32)>,
 }
 
 impl Patches {
-    /// Pieces of edges that are shorter than `crumb` may be a crack's doing.
-    pub fn new(vertices: &[Point], faces: &[Face], uses: &[Use], crumb: f64) -> Self {
-        let at = |corner: u32| vertices[corner as usize];
-        let normal = |face: &Face| triangle::normal(&face.corners.map(at)).normalize().cast::<f32>();
-        let normals: Vec<_> = faces.par_iter().with_min_len(4096).map(normal).collect();
+    /// Pieces of edges that are shorter than `crumb` may be a crack's doing. No patch goes on over an edge that
+    /// `is_parted`.
+    pub fn new(
+        vertices: &[Point],
+        faces: &[Face],
+        uses: &[Use],
+        crumb: f64,
+        is_parted: impl Fn(&Use, &Use) -> bool,
+    ) -> Self {
         let joins = |first: &Use, second: &Use| {
-            let (ends, agree) = (first.ends(), first.direction() != second.direction());
-            let is_side = |one: &Use| ends.iter().all(|end| faces[one.face()].corners.contains(end));
-            let is_crumb = || !(is_side(first) && is_side(second)) && (at(ends[0]) - at(ends[1])).norm() < crumb;
-            let alignment = f64::from(normals[first.face()].dot(&normals[second.face()]));
-            let is_folded = (if agree { alignment } else { -alignment }) < FOLDED;
-            !is_folded && (agree || !is_crumb())
+            let [from, to] = first.ends().map(|end| vertices[end as usize]);
+            let is_side = |one: &Use| one.ends().iter().all(|end| faces[one.face()].corners.contains(end));
+            let is_crumb = || !(is_side(first) && is_side(second)) && (from - to).norm() < crumb;
+            !is_parted(first, second) && (first.direction() != second.direction() || !is_crumb())
         };
         let mut patches = Self::connect(faces.len(), uses, joins);
         patches.find_borders(uses);
@@ -61,22 +56,6 @@ impl Patches {
         }
         patches.balance(vertices);
         patches
-    }
-
-    /// Pairs of patches that are the two sides of one surface, split into different triangles.
-    pub fn twins(&self, vertices: &[Point], faces: &[Face]) -> Vec<[&Patch; 2]> {
-        let with_border = self.list.iter().filter(|patch| !patch.border.is_empty());
-        let alike = with_border.into_group_map_by(|patch| patch.border.keys().copied().collect_vec());
-        let are_twins = |edges: &[usize], pair: &[&Patch; 2]| {
-            let origin = vertices[self.borders[edges[0]][0] as usize];
-            // Both are turned to run up the first edge, so that their difference is closed.
-            let [first, second] = pair
-                .map(|patch| patch.volume(&origin, vertices, faces, &self.places) * f64::from(patch.border[&edges[0]]));
-            let is_polygon = pair.iter().all(|patch| patch.faces.len() + 2 == edges.len());
-            (first - second).abs() < pair[0].area.powf(1.5) * if is_polygon { THIN } else { COINCIDENT }
-        };
-        let pairs = alike.iter().filter_map(|(edges, patches)| Some((edges, *patches.first_chunk()?)));
-        pairs.filter(|(edges, pair)| are_twins(edges, pair)).map(|(_, pair)| pair).collect()
     }
 
     fn connect(faces: usize, uses: &[Use], joins: impl Fn(&Use, &Use) -> bool) -> Self {
@@ -194,7 +173,7 @@ impl Patches {
 
 impl Patch {
     /// Between it and `origin`, at a sign of one.
-    fn volume(&self, origin: &Point, vertices: &[Point], faces: &[Face], places: &[(usize, i32)]) -> f64 {
+    pub fn volume(&self, origin: &Point, vertices: &[Point], faces: &[Face], places: &[(usize, i32)]) -> f64 {
         let cone = |&face: &usize| {
             let [a, b, c] = faces[face].corners.map(|corner| vertices[corner as usize] - origin);
             f64::from(places[face].1) * a.dot(&b.cross(&c)) / 6.0
