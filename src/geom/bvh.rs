@@ -38,6 +38,11 @@ impl Bvh {
         fill(&mut self.nodes, &self.order, &bounds, PARALLEL_ITEMS);
     }
 
+    /// Of all the items.
+    pub fn bounds(&self) -> Aabb {
+        self.nodes.first().copied().unwrap_or(Aabb::EMPTY)
+    }
+
     /// Lowers `best` by visiting items, the most promising first.
     ///
     /// `bound` gives a value that no item in a box is below. `visit` gets an item and the best value

@@ -9,8 +9,9 @@ use super::Winding;
 use crate::geom::polygon::{fan_of, split_convex};
 use crate::geom::{Aabb, Point, Vector, triangle};
 
-/// Beside a hole, the solid's edge crosses faces where no other face does. They are quartered this often to follow it.
-const MOST_QUARTERINGS: usize = 3;
+/// Beside a hole, the solid's edge crosses faces where no other face does. They are quartered to follow it, down to a
+/// radius of this share of the part's size.
+const FINEST: f64 = 0.01;
 
 /// Where the solid lies.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -119,12 +120,12 @@ impl<'a> Face<'a> {
     /// Visits convex parts that make up the face.
     pub fn for_each_part(&self, mut visit: impl FnMut(&[Point], Lie)) {
         if self.cuts.is_empty() {
-            return self.classify(&self.corners, 0, &mut visit);
+            return self.classify(&self.corners, &mut visit);
         }
         let mut pending = vec![(self.corners.to_vec(), self.cuts.clone(), self.depth_at(&middle_of(&self.corners)))];
         while let Some((polygon, mut cuts, mut depth)) = pending.pop() {
             if cuts.is_empty() {
-                self.classify(&polygon, 0, &mut visit);
+                self.classify(&polygon, &mut visit);
                 continue;
             }
             // Within a pile of bodies, a part is buried if its middle is in more of them than its cuts lead out of.
@@ -171,24 +172,24 @@ impl<'a> Face<'a> {
         [in_front + self.level_at(point).map(facing).sum::<f64>(), in_front]
     }
 
-    fn classify(&self, polygon: &[Point], quarterings: usize, visit: &mut impl FnMut(&[Point], Lie)) {
+    fn classify(&self, polygon: &[Point], visit: &mut impl FnMut(&[Point], Lie)) {
         let middle = middle_of(polygon);
         let lie = self.lie_at(&middle);
-        let radius = || polygon.iter().map(|corner| (corner - middle).norm()).fold(0.0, f64::max);
-        if self.winding.is_closed() || lie != Lie::BothSides || self.winding.steady(&middle) > radius() {
+        if self.winding.is_closed() || lie != Lie::BothSides {
             return visit(polygon, lie);
         }
-        let bare = polygon.iter().map(|corner| self.lie_at(&corner.lerp(&middle, 0.05))).find(|&other| other != lie);
-        match bare {
-            Some(_) if quarterings < MOST_QUARTERINGS => {
-                for [a, b, c] in fan_of(polygon) {
-                    let [ab, bc, ca] = [(a, b), (b, c), (c, a)].map(|(from, to)| from.lerp(&to, 0.5));
-                    for quarter in [[a, ab, ca], [ab, b, bc], [ca, bc, c], [ab, bc, ca]] {
-                        self.classify(&quarter, quarterings + 1, visit);
-                    }
-                }
+        let radius = polygon.iter().map(|corner| (corner - middle).norm()).fold(0.0, f64::max);
+        if radius < FINEST * self.winding.tree().bounds().size() {
+            return visit(polygon, lie);
+        }
+        if polygon.iter().all(|corner| self.lie_at(&corner.lerp(&middle, 0.05)) == lie) {
+            return visit(polygon, lie);
+        }
+        for [a, b, c] in fan_of(polygon) {
+            let [ab, bc, ca] = [(a, b), (b, c), (c, a)].map(|(from, to)| from.lerp(&to, 0.5));
+            for quarter in [[a, ab, ca], [ab, b, bc], [ca, bc, c], [ab, bc, ca]] {
+                self.classify(&quarter, visit);
             }
-            _ => visit(polygon, bare.unwrap_or(lie)),
         }
     }
 

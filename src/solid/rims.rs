@@ -12,10 +12,11 @@ pub use super::strips::Sample;
 use super::strips::{self, Edges, block_of, seen};
 use crate::geom::scan::LANES;
 use crate::geom::simd::vectorized;
-use crate::geom::{Aabb, Matrix, Point, Vector, triangle};
+use crate::geom::{Aabb, Keyed, Matrix, Point, Vector, triangle};
 
 /// A node of up to this many edges is summed whole, which is quicker than looking into it.
 const LEAF_EDGES: usize = 4 * LANES;
+const MANY_EDGES: usize = 1000;
 /// The error allowed to each far term, in steradians: each is tried until one is close enough for the caller.
 /// A turn of the winding number is 4π.
 const ROUGH: f64 = 0.03;
@@ -93,6 +94,11 @@ impl Rims {
         self.loops.is_empty()
     }
 
+    /// Whether a sum over them costs much more than a ray.
+    pub fn are_many(&self) -> bool {
+        self.blocks.len() > MANY_EDGES / LANES
+    }
+
     pub fn loops(&self) -> &[Vec<u32>] {
         &self.loops
     }
@@ -122,8 +128,7 @@ impl Rims {
             moments.span(&[start, arc[middle], end], &center);
             children.extend([&arc[..=middle], &arc[middle..]].map(|half| self.grow(&mut [half])));
         } else {
-            let (axis, middle) = (bounds.extents().imax(), arcs.len() / 2);
-            arcs.select_nth_unstable_by(middle, |a, b| a[0][axis].total_cmp(&b[0][axis]));
+            let middle = divide(arcs, &bounds);
             let (low, high) = arcs.split_at_mut(middle);
             children.extend([self.grow(low), self.grow(high)]);
         }
@@ -219,6 +224,19 @@ impl Rims {
         }
         sample
     }
+}
+
+/// Puts loops that belong together first, and tells how many they are. Wide ones are set apart, since they would keep
+/// any group of narrow ones from ever being far.
+fn divide(loops: &mut [Arc], bounds: &Aabb) -> usize {
+    let around = |rim: &Arc| Aabb::around(rim.iter().copied());
+    let wide = itertools::partition(&mut *loops, |rim| around(rim).size() > bounds.size() / 2.0);
+    if (1..loops.len()).contains(&wide) {
+        return wide;
+    }
+    let axis = Aabb::around(loops.iter().map(|rim| around(rim).center())).extents().imax();
+    loops.sort_by_cached_key(|rim| Keyed(around(rim).center()[axis], ()));
+    loops.len() / 2
 }
 
 impl Node {

@@ -90,7 +90,13 @@ impl Winding {
     /// Whether a point is in the convex hull, and the winding number there exceeds one half in size.
     #[inline]
     pub fn contains(&self, point: &Point) -> bool {
-        self.is_inside(point, self.number(point))
+        !self.is_plainly_outside(point) && self.is_inside(point, self.number(point))
+    }
+
+    /// Asks the hull, if that is likely to save time.
+    #[inline]
+    pub fn is_plainly_outside(&self, point: &Point) -> bool {
+        self.rims.are_many() && self.hull().is_none_or(|hull| hull.number(point) == 0.0)
     }
 
     /// Close enough to tell on which side it is of a half past any whole number.
@@ -112,16 +118,12 @@ impl Winding {
         (crossings.is_met_ahead && crossings.is_met_behind) || self.hull().is_some_and(|hull| hull.contains(point))
     }
 
-    /// Within this distance, only crossing a triangle takes the winding number across a half past any whole number.
-    pub fn steady(&self, point: &Point) -> f64 {
-        let sample = self.rims.along_ray::<true>(point, |_| true);
-        steady(&sample, 0.5 - sample.leak())
-    }
-
     /// With no regard to the hull.
     pub fn at(&self, point: &Point) -> Reading {
         let (value, sample) = self.value::<true>(point, self.crossings::<false>(point).count);
-        Reading { value, steady: steady(&sample, (value.abs() - 0.5).abs()) }
+        let margin = ((value.abs() - 0.5).abs() * 4.0 * PI - sample.error).max(0.0);
+        // Within a quarter of the clearance, the slope grows by at most (4/3)³.
+        Reading { value, steady: (sample.clearance / 4.0).min(margin / (2.4 * sample.slope)) }
     }
 
     #[inline]
@@ -163,13 +165,6 @@ impl Winding {
         });
         crossings
     }
-}
-
-/// How far from a sample the winding number stays within `turns` of what it is there, but for triangles.
-fn steady(sample: &Sample, turns: f64) -> f64 {
-    let margin = (turns * 4.0 * PI - sample.error).max(0.0);
-    // Within a quarter of the clearance, the slope grows by at most (4/3)³.
-    (sample.clearance / 4.0).min(margin / (2.4 * sample.slope))
 }
 
 #[cfg(test)]

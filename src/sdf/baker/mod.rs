@@ -180,7 +180,11 @@ impl Bake<'_> {
     }
 
     fn read(&self, node: &Point, distance: f64) -> Known {
-        let reading = self.baker.winding.at(&self.to_mesh(node));
+        let point = self.to_mesh(node);
+        if self.baker.winding.is_plainly_outside(&point) {
+            return Known { distance, ..Known::default() };
+        }
+        let reading = self.baker.winding.at(&point);
         let steady = if distance > 1e-6 { reading.steady / self.spacing } else { 0.0 };
         Known { distance, is_inside: reading.value.abs() > 0.5, steady }
     }
