@@ -14,7 +14,7 @@ use crate::descent::cover::{Loads, SLOTS, descend};
 use crate::fit::{pca_shape, polish};
 use crate::geom::pca::Principal;
 use crate::geom::scan::PointSet;
-use crate::geom::{Keyed, Point, Pose};
+use crate::geom::{Keyed, Point, Pose, middle_of};
 use crate::shape::{Kind, Primitive, Shape};
 use crate::solid::Solid;
 
@@ -76,7 +76,7 @@ impl Arranger<'_> {
                 clusters[centers.iter().enumerate().fold((0, f64::INFINITY), closer).0].push(*point);
             }
             clusters.retain(|cluster| !cluster.is_empty());
-            centers = clusters.iter().map(|cluster| cluster.iter().sum::<Point>() / cluster.len() as f64).collect();
+            centers = clusters.iter().map(|cluster| middle_of(cluster)).collect();
         }
         clusters.iter().map(|cluster| self.around(cluster)).collect()
     }

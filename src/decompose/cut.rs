@@ -6,7 +6,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::sketch::Sketch;
-use crate::geom::{Keyed, Mesh, Point, Vector, frame_around, polygon, triangle};
+use crate::geom::{Keyed, Mesh, Point, Vector, frame_around, middle_of, polygon, triangle};
 use crate::shape::union::Region;
 use crate::shape::{Hull, Shape};
 use crate::solid::{Piece, Plane, Solid};
@@ -145,7 +145,7 @@ impl Search<'_> {
         for polygon in piece.polygons().step_by(piece.polygons().len() / 4000 + 1) {
             let area = polygon::area(polygon);
             let Some(normal) = area.try_normalize(1e-12) else { continue };
-            let middle = polygon.iter().sum::<Point>() / polygon.len() as f64;
+            let middle = middle_of(polygon);
             let key = normal.push(normal.dot(&middle)).map(|value| (value * 500.0).round() as i32);
             let own = Keyed(area.norm(), (middle, normal));
             let face = faces.entry(key.into()).or_insert((0.0, own));

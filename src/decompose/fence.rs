@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use crate::geom::scan::{Along, PointSet, Scan};
 use crate::geom::triangle::{closest_on_segment, closest_point, normal};
-use crate::geom::{Point, Vector};
+use crate::geom::{Point, Vector, middle_of};
 use crate::shape::union::Region;
 use crate::solid::{Solid, on_skin};
 
@@ -67,7 +67,7 @@ impl Fence {
         let (crossed, before) = (self.rails.iter().positions(is_crossed).collect_vec(), self.inside.len());
         points.iter().for_each(|&point| self.inside.push(point));
         let mut loose = crossed.iter().flat_map(|&rail| &self.rails[rail].beyond).copied().collect_vec();
-        let (mut rails, middle) = (Vec::new(), points.iter().sum::<Point>() / points.len() as f64);
+        let (mut rails, middle) = (Vec::new(), middle_of(points));
         // The nearest points are the likeliest to be caught, and their planes screen the most others.
         while let Some(nearest) =
             loose.iter().map(|point| (point - middle).norm_squared()).position_min_by(f64::total_cmp)

@@ -13,7 +13,7 @@ use rayon::prelude::*;
 pub use options::DecomposeOptions;
 
 use crate::control::Task;
-use crate::geom::{Mesh, Point, triangle};
+use crate::geom::{Mesh, Point, middle_of, triangle};
 use crate::job::{Subject, keep_primitives};
 use crate::report::{Fit, Method, Stage};
 use crate::shape::union::Region;
@@ -85,7 +85,7 @@ impl Rules<'_> {
     fn plainly_strays(&self, hull: &Mesh) -> bool {
         let largest =
             hull.faces().map(|face| crate::geom::Keyed(triangle::normal(&face).norm_squared(), face)).k_largest(8);
-        largest.into_iter().any(|face| self.solid.distance(&(face.1.iter().sum::<Point>() / 3.0)) > self.tolerance)
+        largest.into_iter().any(|face| self.solid.distance(&middle_of(&face.1)) > self.tolerance)
     }
 }
 

@@ -34,7 +34,7 @@ pub fn convex_hull(points: &[Point]) -> Option<Mesh> {
 /// Triangles that tile the convex polygon around points that lie in a plane with this `normal`,
 /// or `None` if they lie on a line. They are the base of a pyramid over the points.
 pub fn flat_hull(points: &[Point], normal: &Vector) -> Option<Mesh> {
-    let apex = points.iter().sum::<Point>() / points.len() as f64 + normal;
+    let apex = super::middle_of(points) + normal;
     let pyramid = convex_hull(&[points, &[apex]].concat())?;
     Some(pyramid.select((0..pyramid.triangles().len()).filter(|&face| !pyramid.corners(face).contains(&apex))))
 }

@@ -31,6 +31,12 @@ pub type Vector = nalgebra::Vector3<f64>;
 /// A 3 × 3 matrix. A frame is one whose columns are orthonormal and right-handed.
 pub type Matrix = nalgebra::Matrix3<f64>;
 
+/// The mean of some points.
+#[inline]
+pub(crate) fn middle_of(points: &[Point]) -> Point {
+    points.iter().sum::<Point>() / points.len() as f64
+}
+
 /// `count` unit vectors spread evenly over the half sphere z > 0, on a Fibonacci spiral.
 pub(crate) fn spread_axes(count: usize) -> impl Iterator<Item = Vector> {
     let golden_angle = std::f64::consts::PI * (3.0 - 5f64.sqrt());

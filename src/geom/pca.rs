@@ -39,7 +39,7 @@ impl Principal {
 
     /// From the covariance of at least one point.
     pub fn of_few(points: &[Point]) -> Self {
-        let center = points.iter().sum::<Point>() / points.len() as f64;
+        let center = super::middle_of(points);
         Self::from_scatter(center, points.iter().map(|point| outer(&(point - center))).sum())
     }
 

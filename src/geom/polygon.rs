@@ -24,7 +24,7 @@ pub fn triangulate(vertices: &[Point], corners: &[u32], triangles: &mut Vec<[u32
 
 /// A fan's vector area.
 pub fn area(polygon: &[Point]) -> Vector {
-    fan_of(polygon).map(|face| super::triangle::normal(&face)).sum::<Vector>() / 2.0
+    fan(polygon).map(|face| super::triangle::normal(&face)).sum::<Vector>() / 2.0
 }
 
 /// The parts of a convex polygon where `height`, which is affine, is not above zero and where it is.
@@ -42,13 +42,8 @@ pub fn split_convex(polygon: &[Point], height: impl Fn(&Point) -> f64) -> [Vec<P
     sides
 }
 
-/// The triangles of a convex polygon.
-pub fn fan_of(polygon: &[Point]) -> impl Iterator<Item = [Point; 3]> {
-    polygon.windows(2).skip(1).map(|edge| [polygon[0], edge[0], edge[1]])
-}
-
 /// Triangles that share the first corner.
-pub fn fan(corners: &[u32]) -> impl Iterator<Item = [u32; 3]> + Clone {
+pub fn fan<T: Copy>(corners: &[T]) -> impl Iterator<Item = [T; 3]> + Clone {
     corners.windows(2).skip(1).map(|edge| [corners[0], edge[0], edge[1]])
 }
 

@@ -11,7 +11,7 @@ use super::Hull;
 use crate::geom::hull::convex_hull;
 use crate::geom::tolerance::SINGLE_PRECISION;
 use crate::geom::triangle::{closest_on_segment, normal};
-use crate::geom::{Aabb, Point, Vector};
+use crate::geom::{Aabb, Point, Vector, middle_of};
 
 /// The corners of a tetrahedron around the unit ball, over √3.
 const TETRAHEDRON: [[f64; 3]; 4] = [[1.0, 1.0, 1.0], [1.0, -1.0, -1.0], [-1.0, 1.0, -1.0], [-1.0, -1.0, 1.0]];
@@ -36,7 +36,7 @@ impl Hull {
         if margin <= 0.0 {
             return Offset { hull: self.clone(), reach: 0.0 };
         }
-        let middle = self.vertices.iter().sum::<Point>() / self.vertices.len() as f64;
+        let middle = middle_of(&self.vertices);
         // Scaling keeps the triangles as they are, and is as good for a plump hull or a minute margin.
         let negligible = SINGLE_PRECISION * Aabb::around(self.vertices.iter().copied()).size();
         if let Some(scaled) = self.scaled_out(&middle, margin)

@@ -6,8 +6,8 @@
 use itertools::Itertools;
 
 use super::Winding;
-use crate::geom::polygon::{fan_of, split_convex};
-use crate::geom::{Aabb, Point, Vector, triangle};
+use crate::geom::polygon::{fan, split_convex};
+use crate::geom::{Aabb, Point, Vector, middle_of, triangle};
 
 /// Beside a hole, the solid's edge crosses faces where no other face does. They are quartered to follow it, down to a
 /// radius of this share of the part's size.
@@ -185,7 +185,7 @@ impl<'a> Face<'a> {
         if polygon.iter().all(|corner| self.lie_at(&corner.lerp(&middle, 0.05)) == lie) {
             return visit(polygon, lie);
         }
-        for [a, b, c] in fan_of(polygon) {
+        for [a, b, c] in fan(polygon) {
             let [ab, bc, ca] = [(a, b), (b, c), (c, a)].map(|(from, to)| from.lerp(&to, 0.5));
             for quarter in [[a, ab, ca], [ab, b, bc], [ca, bc, c], [ab, bc, ca]] {
                 self.classify(&quarter, visit);
@@ -202,10 +202,6 @@ impl<'a> Face<'a> {
             [false, false] => Lie::NeitherSide,
         }
     }
-}
-
-pub fn middle_of(polygon: &[Point]) -> Point {
-    polygon.iter().sum::<Point>() / polygon.len() as f64
 }
 
 /// The part of a segment where `height`, which is affine, is above zero.

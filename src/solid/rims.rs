@@ -12,7 +12,7 @@ pub use super::strips::Sample;
 use super::strips::{self, Edges, block_of, seen};
 use crate::geom::scan::LANES;
 use crate::geom::simd::vectorized;
-use crate::geom::{Aabb, Keyed, Matrix, Point, Vector, triangle};
+use crate::geom::{Aabb, Keyed, Matrix, Point, Vector, middle_of, triangle};
 
 /// A node of up to this many edges is summed whole, which is quicker than looking into it.
 const LEAF_EDGES: usize = 4 * LANES;
@@ -54,9 +54,9 @@ impl Moments {
 
     /// Adds a fan over `polygon`, about `center`.
     fn span(&mut self, polygon: &[Point], center: &Point) {
-        for face in crate::geom::polygon::fan_of(polygon) {
+        for face in crate::geom::polygon::fan(polygon) {
             let vector_area = triangle::normal(&face) / 2.0;
-            let centroid = face.iter().sum::<Point>() / 3.0;
+            let centroid = middle_of(&face);
             self.add(&Self { vector_area, first: Matrix::zeros(), area: vector_area.norm() }, &(centroid - center));
         }
     }

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::{Bake, Buffers};
 use crate::Result;
-use crate::geom::polygon::fan_of;
+use crate::geom::polygon::fan;
 use crate::geom::triangle::{closest_point, normal};
 use crate::geom::{Mesh, Point};
 use crate::sdf::Grid;
@@ -34,7 +34,7 @@ impl Bared {
         let mut is_whole = true;
         face.for_each_part(|polygon, lie| match lie {
             Lie::BothSides => is_whole = false,
-            Lie::Behind | Lie::InFront | Lie::NeitherSide => parts.extend(fan_of(polygon)),
+            Lie::Behind | Lie::InFront | Lie::NeitherSide => parts.extend(fan(polygon)),
         });
         if is_whole { Self::Whole } else { Self::Parts(parts) }
     }

@@ -8,10 +8,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Winding;
-use super::boundary::{Face, Lie, middle_of};
+use super::boundary::{Face, Lie};
 use crate::geom::cloud::Normalization;
-use crate::geom::polygon::{self, fan_of};
-use crate::geom::{Matrix, Point, Vector};
+use crate::geom::polygon::{self, fan};
+use crate::geom::{Matrix, Point, Vector, middle_of};
 use moments::Moments;
 
 /// A sheet is weighed as a shell this thick, as a share of the part's longest side: a millimetre for each metre.
@@ -80,10 +80,10 @@ impl Tally {
             Lie::InFront => -1.0,
             Lie::BothSides => return,
             Lie::NeitherSide => {
-                return self.bare += fan_of(polygon).map(|face| Moments::of_plate(face, thickness)).sum();
+                return self.bare += fan(polygon).map(|face| Moments::of_plate(face, thickness)).sum();
             }
         };
-        self.inside += fan_of(polygon).map(Moments::behind).sum::<Moments>().scaled(sign);
+        self.inside += fan(polygon).map(Moments::behind).sum::<Moments>().scaled(sign);
         self.opening += polygon::area(polygon) * sign;
     }
 }

@@ -4,8 +4,8 @@ use rayon::prelude::*;
 
 use super::{Membrane, Triangle};
 use crate::geom::bvh::Bvh;
-use crate::geom::polygon::{fan_of, split_convex};
-use crate::geom::{Aabb, Point, Vector, triangle};
+use crate::geom::polygon::{fan, split_convex};
+use crate::geom::{Aabb, Point, Vector, middle_of, triangle};
 use crate::shape::Hull;
 use crate::solid::{Plane, Winding};
 
@@ -31,7 +31,7 @@ pub fn to_hull(membrane: &mut Membrane, winding: &Winding, aim: f64) {
                 [polygon, _] = split_convex(&polygon, |corner| plane.height(corner));
             }
         }
-        fan_of(&polygon).collect::<Vec<_>>()
+        fan(&polygon).collect::<Vec<_>>()
     };
     let (traced, accuracy) = (&membrane.triangles, membrane.accuracy.max(aim));
     let bounds = |face: usize| Aabb::around(traced[face]).grown(aim);
@@ -67,7 +67,7 @@ fn within_solid(
     let mut kept = Vec::new();
     let mut pending = vec![face];
     while let Some(mut face) = pending.pop() {
-        let middle = face.iter().sum::<Point>() / 3.0;
+        let middle = middle_of(&face);
         if !is_crossed(&face) {
             kept.extend((excess(&middle) > 0.0).then_some(face));
             continue;
@@ -81,7 +81,7 @@ fn within_solid(
         }
         // A corner may be on a rim, where the winding number has no value.
         let [_, inside] = split_convex(&face, |corner| excess(&corner.lerp(&middle, 0.01)));
-        kept.extend(fan_of(&inside));
+        kept.extend(fan(&inside));
     }
     kept
 }

@@ -13,7 +13,7 @@ use itertools::Itertools;
 
 use super::winding::Winding;
 use crate::geom::polygon::{self, triangulate};
-use crate::geom::{Keyed, Point, triangle};
+use crate::geom::{Keyed, Point, middle_of, triangle};
 use phase::Phase;
 
 /// A rim that is this close to a plane, in local coordinates, is flat.
@@ -81,7 +81,7 @@ fn flat_lid(rim: &[u32], vertices: &[Point], phase: &Phase) -> Option<Vec<Triang
     let mut triangles = Vec::new();
     triangulate(vertices, rim, &mut triangles).ok()?;
     let lid = triangles.iter().map(|triangle| triangle.map(|corner| vertices[corner as usize])).collect_vec();
-    let is_on_surface = |face: &Triangle| phase.at(face.iter().sum::<Point>() / 3.0).step().norm() < 20.0 * FLAT;
+    let is_on_surface = |face: &Triangle| phase.at(middle_of(face)).step().norm() < 20.0 * FLAT;
     let largest = lid.iter().map(|face| Keyed(triangle::normal(face).norm(), face)).k_largest(8);
     largest.into_iter().all(|face| is_on_surface(face.1)).then_some(lid)
 }

@@ -4,7 +4,7 @@ use itertools::{Itertools, iproduct};
 
 use super::phase::{Crossing, Phase};
 use super::{Membrane, Triangle};
-use crate::geom::{Aabb, Keyed, Point, Vector, triangle};
+use crate::geom::{Aabb, Keyed, Point, Vector, middle_of, triangle};
 use crate::solid::shell::link;
 
 /// A quadratic that is zero at a triangle's corners is nowhere more than this times its largest value at the middles of the sides.
@@ -111,7 +111,7 @@ impl Outline {
                 let [a, b, c] = ear((0..count).min_by_key(|first| Keyed(diagonal(first), ()))?);
                 let face = [a, b, c].map(|corner| corners[corner].0);
                 let (inner, last) = match count {
-                    3 => (bulge(face.iter().sum::<Point>() / 3.0)?, corners[c].1),
+                    3 => (bulge(middle_of(&face))?, corners[c].1),
                     _ => (bulge(face[0].lerp(&face[2], 0.5))?, Vector::zeros()),
                 };
                 let [near, far] = slab([corners[a].1, corners[b].1, inner, last]);
