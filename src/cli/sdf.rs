@@ -19,7 +19,7 @@ pub fn run(arguments: &SdfArgs, terminal: &Terminal) -> Result<()> {
     let format_of = |path: &PathBuf| format.map_or_else(|| GridFormat::of(path), Ok);
     let formats = output.iter().map(format_of).collect::<Result<Vec<_>>>()?;
     preview.as_deref().map(ImageFormat::require_png).transpose()?;
-    if options.gradient && formats.iter().all(|&format| format == GridFormat::Vf) {
+    if options.gradient && preview.is_none() && formats.iter().all(|&format| format == GridFormat::Vf) {
         terminal.note("`--gradient` is ignored: only .npz and .vti files hold it");
     }
     let mut outputs: Vec<_> = output.iter().map(|path| Output::for_each_input("output", path)).collect();

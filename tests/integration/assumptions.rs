@@ -126,3 +126,10 @@ fn a_query_sees_only_the_fit_that_an_export_would_write() {
         folder.run_with_input("query a.json --json", r#"{"type": "sphere", "center": [0, 0, 1], "radius": 0}"#);
     assert_close(crate::cli::json_lines(&answer.stdout)[0]["distance"].as_f64().unwrap(), 0.95, 1e-3);
 }
+
+#[test]
+fn a_gradient_is_called_ignored_only_if_nothing_uses_it() {
+    let folder = Folder::with("a.obj", obj(&bar()));
+    assert!(folder.run("sdf a.obj --resolution 8 --gradient -o a.vf").ok().stderr.contains("`--gradient` is ignored"));
+    folder.run("sdf a.obj --resolution 8 --gradient --preview a.png").quiet();
+}
