@@ -1,5 +1,6 @@
 //! Bodies, joints, limits, masses and pairs: one model for robots, ragdolls and loose objects, which every writer renders.
 
+mod inertial;
 mod rejection;
 pub(crate) mod robot;
 mod self_collision;
@@ -9,11 +10,12 @@ use std::borrow::Cow;
 
 use foldhash::HashMap;
 
+pub(crate) use inertial::Inertial;
 pub use rejection::FalseCollisions;
 pub(crate) use rejection::false_collisions;
 use robot::{Joint, Link, Motion, Robot};
 
-use crate::geom::Pose;
+use crate::geom::{Mesh, Pose};
 use crate::named::UniqueNames;
 use crate::shape::Shape;
 use crate::text::printable;
@@ -32,6 +34,10 @@ pub struct Body<'a> {
     pub is_kept: bool,
     /// How much farther they may reach before they pass the tolerance that they were made to.
     pub room: f64,
+    /// From its solid, for a target that holds masses. A link that states its own has none here.
+    pub inertial: Option<Inertial>,
+    /// What it looks like, if the model is at hand.
+    pub model: Option<Cow<'a, Mesh>>,
 }
 
 /// Links, and what was fitted to each.
@@ -51,12 +57,12 @@ impl<'a> Mechanism<'a> {
         Ok(Self { robot: Cow::Borrowed(robot), bodies })
     }
 
-    /// Bones become links on ball joints, and other parts fixed links.
-    pub fn of_parts(name: &str, bodies: &'a [Body<'a>]) -> Self {
+    /// Bones become links on ball joints. Other parts are fixed to their parents and, unless they `are_free`, in place.
+    pub fn of_parts(name: &str, bodies: &'a [Body<'a>], are_free: bool) -> Self {
         let mut links = Vec::new();
         let mut fitted = Vec::new();
         // URDF has one root, and it sits at the origin.
-        let needs_base = !matches!(bodies, [only] if only.part_to_world == Pose::default());
+        let needs_base = !matches!(bodies, [only] if only.part_to_world == Pose::default() || (are_free && !only.is_bone));
         if needs_base {
             let mut names = UniqueNames::default();
             for body in bodies {
@@ -69,6 +75,7 @@ impl<'a> Mechanism<'a> {
         for body in bodies {
             let parent = body.parent.and_then(|parent| earlier.get(parent)).copied();
             let motion = match (body.is_bone, parent) {
+                (false, None) if are_free && needs_base => Motion::Floating,
                 (false, _) => Motion::Fixed,
                 (true, None) => Motion::Floating,
                 (true, Some(_)) => Motion::Ball,
@@ -92,14 +99,24 @@ impl<'a> Mechanism<'a> {
         Self { robot: Cow::Owned(Robot { name: name.into(), links, urdf: None }), bodies: fitted }
     }
 
+    /// Whether it was made up for parts that are neither links nor bones.
+    pub fn is_loose(&self) -> bool {
+        self.robot.urdf.is_none() && self.bodies.iter().flatten().all(|body| !body.is_bone)
+    }
+
+    /// What a link weighs: as its solid does, or as the robot says.
+    pub fn inertial(&self, link: usize) -> Option<Inertial> {
+        self.bodies[link].and_then(|body| body.inertial).or(self.robot.links[link].inertial)
+    }
+
     /// The shapes of each link.
     pub fn shapes(&self) -> Vec<Vec<Shape>> {
         self.bodies.iter().map(|body| body.map(|body| body.shapes.clone()).unwrap_or_default()).collect()
     }
 
-    /// Pairs of links that need no collision test. Parts that cannot move have none worth listing.
+    /// Pairs of links that need no collision test. Loose parts, and links that cannot move, have none worth listing.
     pub fn ignored_pairs(&self) -> Vec<[usize; 2]> {
-        if self.robot.links.iter().all(|link| link.joint.motion == Motion::Fixed) {
+        if self.is_loose() || self.robot.links.iter().all(|link| link.joint.motion == Motion::Fixed) {
             return Vec::new();
         }
         self_collision::Links::new(&self.shapes()).ignored_pairs(&self.robot)

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 
 use nalgebra::Rotation3;
 
-use super::tree;
-use crate::geom::{Aabb, Matrix, Pose, Vector};
+use super::{Inertial, tree};
+use crate::geom::{Aabb, Pose, Vector};
 use crate::text::Edit;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -54,13 +54,6 @@ impl Joint {
             Motion::Fixed | Motion::Ball | Motion::Planar | Motion::Floating => Pose::default(),
         }
     }
-}
-
-#[derive(Clone, Debug)]
-pub struct Inertial {
-    pub origin: Pose,
-    pub mass: f64,
-    pub inertia: Matrix,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -139,6 +139,11 @@ impl Report {
         self.settings.get("split").is_some_and(|split| split == crate::Split::Links.name())
     }
 
+    /// Whether the model says something of its masses that the report does not.
+    pub(crate) fn needs_model_for_masses(&self) -> bool {
+        self.is_of_robot() || self.parts.iter().any(|part| part.solid.is_none() || part.joint.is_some())
+    }
+
     /// The report on one line. Numbers read back as the same 64-bit floats.
     pub fn to_json(&self) -> String {
         to_json(self)

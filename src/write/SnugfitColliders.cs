@@ -22,6 +22,16 @@ public static class SnugfitColliders
         public Vector3 position; // in the model's space
         public Quaternion rotation;
         public Shape[] colliders;
+        public Body body; // its mass is zero unless the part moves
+    }
+
+    [Serializable]
+    public class Body
+    {
+        public float mass;
+        public Vector3 position; // of the centre of mass, in the part's space
+        public Quaternion rotation; // of the principal axes
+        public Vector3 moments;
     }
 
     [Serializable]
@@ -61,6 +71,12 @@ public static class SnugfitColliders
             if (part.node >= 0 && bone == null) Debug.LogWarning("snugfit: no bone is called " + part.name + "; its colliders stay on the root.");
             Vector3 origin = bone != null ? bone.position : root.position + root.rotation * (part.position * scale);
             Quaternion turn = bone != null ? bone.rotation : root.rotation * part.rotation;
+            Transform owner = bone != null ? bone : root;
+            if (part.body != null && part.body.mass > 0)
+            {
+                if (model.parts.Length > 1) owner = ObjectOf(part, root, all);
+                AddBody(owner, part.body, origin, turn, scale);
+            }
             foreach (Shape shape in part.colliders)
             {
                 // Placed in the world first, so that parenting cancels whatever scale the armature has.
@@ -68,12 +84,35 @@ public static class SnugfitColliders
                 child.transform.position = origin + turn * (shape.position * scale);
                 child.transform.rotation = turn * shape.rotation;
                 child.transform.localScale = Vector3.one * scale;
-                child.transform.SetParent(bone != null ? bone : root, true);
+                child.transform.SetParent(owner, true);
                 AddCollider(child, shape);
                 Undo.RegisterCreatedObjectUndo(child, "Add colliders");
             }
         }
         foreach (Transform old in earlier) Undo.DestroyObjectImmediate(old.gameObject);
+    }
+
+    // Each of several moving parts needs an object of its own.
+    static Transform ObjectOf(Part part, Transform root, Transform[] all)
+    {
+        Transform found = all.FirstOrDefault(t => t != root && t.name == part.name);
+        if (found != null) return found;
+        var added = new GameObject(part.name);
+        added.transform.SetParent(root, false);
+        Undo.RegisterCreatedObjectUndo(added, "Add colliders");
+        return added.transform;
+    }
+
+    // A Rigidbody's centre of mass follows its object's position and rotation, but not its scale.
+    static void AddBody(Transform owner, Body body, Vector3 origin, Quaternion turn, float scale)
+    {
+        Rigidbody rigid = owner.GetComponent<Rigidbody>();
+        if (rigid == null) rigid = Undo.AddComponent<Rigidbody>(owner.gameObject);
+        Quaternion toOwner = Quaternion.Inverse(owner.rotation);
+        rigid.mass = body.mass;
+        rigid.centerOfMass = toOwner * (origin + turn * (body.position * scale) - owner.position);
+        rigid.inertiaTensor = body.moments * (scale * scale);
+        rigid.inertiaTensorRotation = toOwner * turn * body.rotation;
     }
 
     static void AddCollider(GameObject child, Shape shape)

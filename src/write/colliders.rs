@@ -62,8 +62,15 @@ impl Target {
 
     /// For each part, the smallest enclosing fit that this target can hold, or else the smallest, adapted.
     pub fn bodies<'a>(&self, report: &'a Report, notes: &mut Vec<String>) -> Vec<Body<'a>> {
+        let frames: Vec<Pose> = report.parts.iter().map(|part| part.part_to_world).collect();
+        self.bodies_in(report, &frames, notes)
+    }
+
+    /// As [`bodies`](Self::bodies), but each in one of `frames`, which are in the world.
+    pub fn bodies_in<'a>(&self, report: &'a Report, frames: &[Pose], notes: &mut Vec<String>) -> Vec<Body<'a>> {
         let mut changes = Changes::default();
-        let bodies: Vec<Body> = report.parts.iter().map(|part| self.body(report, part, &mut changes)).collect();
+        let parts = report.parts.iter().zip(frames);
+        let bodies: Vec<Body> = parts.map(|(part, frame)| self.body(report, part, frame, &mut changes)).collect();
         for (change, count) in changes.0 {
             notes.push(if count == 1 { change } else { format!("{change} ({count} times)") });
         }
@@ -79,16 +86,18 @@ impl Target {
         })
     }
 
-    fn body<'a>(&self, report: &Report, part: &'a PartReport, changes: &mut Changes) -> Body<'a> {
+    fn body<'a>(&self, report: &Report, part: &'a PartReport, frame: &Pose, changes: &mut Changes) -> Body<'a> {
         let mut body = Body {
             name: &part.name,
             parent: part.parent.as_deref(),
-            part_to_world: part.part_to_world,
+            part_to_world: *frame,
             node: part.node,
             is_bone: part.joint.is_some(),
             shapes: Vec::new(),
             is_kept: false,
             room: f64::INFINITY,
+            inertial: None,
+            model: None,
         };
         let Some(fit) = part.tightest_of(|fit| fit.shapes.iter().all(|shape| self.holds(shape))) else { return body };
         if !fit.encloses {
@@ -98,7 +107,11 @@ impl Target {
         let most_vertices = self.most_hull_vertices.min(cap.map_or(usize::MAX, |cap| cap as usize));
         let room = room(report, part, fit);
         for shape in &fit.shapes {
-            let (shapes, reach) = self.adapt(shape, part, most_vertices, changes);
+            let mut shape = shape.clone();
+            if *frame != part.part_to_world {
+                shape = shape.moved(&(frame.inverse() * part.part_to_world));
+            }
+            let (shapes, reach) = self.adapt(shape, part, frame, most_vertices, changes);
             body.shapes.extend(shapes);
             body.room = body.room.min(room - reach);
         }
@@ -111,13 +124,13 @@ impl Target {
     /// Shapes that this target holds and that enclose `shape`, and a bound on how far they reach from it.
     fn adapt(
         &self,
-        shape: &Shape,
+        mut shape: Shape,
         part: &PartReport,
+        frame: &Pose,
         most_vertices: usize,
         changes: &mut Changes,
     ) -> (Vec<Shape>, f64) {
         let size = Some(part.bounds().size()).filter(|&size| size > 0.0).unwrap_or(1.0);
-        let mut shape = shape.clone();
         let mut reach = 0.0;
         // A capsule's axis is noise at this length, and several targets refuse it.
         if let Shape::Capsule(capsule) = shape
@@ -145,7 +158,7 @@ impl Target {
         }
         let mut rounding = 0.0f64;
         for shape in &mut shapes {
-            let loss = self.loss(shape, &part.part_to_world);
+            let loss = self.loss(shape, frame);
             rounding = rounding.max(grow(shape, loss, most_vertices));
         }
         if rounding > NOTABLE_ROUNDING * size {

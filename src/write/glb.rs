@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 
 use super::colliders::{Rounded, Target};
 use crate::geom::{Aabb, Mesh, Pose};
-use crate::mechanism::Body;
+use crate::mechanism::{Body, Inertial};
 use crate::shape::Shape;
-use crate::{Error, Result, Scene};
+use crate::{Error, Result};
 
 pub const TARGET: Target = Target { rounded: Rounded::All, ..Target::engine("glTF") };
 
@@ -83,9 +83,18 @@ impl Builder {
     }
 }
 
-pub fn write(bodies: &[Body], scene: Option<&Scene>) -> Result<Vec<u8>> {
-    let models: foldhash::HashMap<&str, &Mesh> =
-        scene.iter().flat_map(|scene| &scene.parts).map(|part| (&*part.name, &part.mesh)).collect();
+fn motion(inertial: &Inertial) -> Value {
+    let Inertial { origin, mass, inertia } = inertial.principal();
+    json!({
+        "mass": mass,
+        "centerOfMass": origin.translation,
+        "inertiaDiagonal": inertia.diagonal(),
+        "inertiaOrientation": origin.quaternion().coords,
+    })
+}
+
+/// Bodies with a mass move.
+pub fn write(bodies: &[Body]) -> Result<Vec<u8>> {
     let (mut builder, mut roots) = (Builder::default(), Vec::new());
     for body in bodies.iter().filter(|body| !body.shapes.is_empty()) {
         let mut node = node_at(body.name, &body.part_to_world);
@@ -93,7 +102,10 @@ pub fn write(bodies: &[Body], scene: Option<&Scene>) -> Result<Vec<u8>> {
             builder.collider(shape, &format!("{}_{}_{index}", body.name, shape.kind()))
         };
         node["children"] = body.shapes.iter().enumerate().map(collider).collect();
-        if let Some(model) = models.get(body.name) {
+        if let Some(inertial) = &body.inertial {
+            node["extensions"] = json!({ "KHR_physics_rigid_bodies": { "motion": motion(inertial) } });
+        }
+        if let Some(model) = &body.model {
             node["mesh"] = builder.mesh(model, 0).into();
         }
         roots.push(push(&mut builder.nodes, node));

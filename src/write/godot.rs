@@ -8,12 +8,13 @@ use std::fmt::Write;
 use super::colliders::{Rounded, Target};
 use super::names::{identifier, numbers, quoted};
 use crate::geom::Pose;
-use crate::mechanism::Body;
+use crate::mechanism::{Body, Inertial};
 use crate::named::UniqueNames;
 use crate::shape::Shape;
 
 pub const TARGET: Target = Target { rounded: Rounded::All, ..Target::engine("Godot") };
 
+/// Bodies with a mass move. Godot takes their inertia as diagonal, so they must be in their principal frames.
 pub fn write(bodies: &[Body]) -> String {
     let (mut resources, mut nodes, mut count) = (String::new(), String::new(), 0);
     let mut names = UniqueNames::default();
@@ -31,6 +32,18 @@ pub fn write(bodies: &[Body]) -> String {
                 "\n[node name=\"Body\" type=\"AnimatableBody3D\" parent=\"{path}\"]\nsync_to_physics = false"
             );
             path += "/Body";
+        } else if let Some(Inertial { origin, mass, inertia }) = body.inertial {
+            let moments = (origin.rotation * inertia * origin.rotation.transpose()).diagonal();
+            // Mode 1 puts the centre of mass where it is told, which is the origin unless it is told otherwise.
+            _ = writeln!(
+                nodes,
+                "\n[node name=\"{path}\" type=\"RigidBody3D\" parent=\".\"]\n{placement}\nmass = {}\n\
+                 center_of_mass_mode = 1\ninertia = Vector3({})",
+                numbers([&mass], ""),
+                numbers(&moments, ", ")
+            );
+            let back = transform(&body.part_to_world.inverse());
+            _ = writeln!(nodes, "\n[node name=\"Model\" type=\"Node3D\" parent=\"{path}\"]\n{back}");
         } else {
             _ = writeln!(nodes, "\n[node name=\"{path}\" type=\"StaticBody3D\" parent=\".\"]\n{placement}");
         }

@@ -1,13 +1,13 @@
-//! The OBJ files of a URDF's hulls, in a folder beside it.
+//! The OBJ files of a URDF's hulls and visuals, in a folder beside it.
 
 use std::path::{Path, PathBuf};
 
 use super::names::identifier;
 use super::{Export, mesh};
 use crate::files::{read_bytes, real_path};
+use crate::geom::Mesh;
 use crate::named::UniqueNames;
 use crate::read::{package_around, xml};
-use crate::shape::Hull;
 
 pub struct HullFiles {
     urdf: PathBuf,
@@ -36,11 +36,11 @@ impl HullFiles {
         self.urdf.with_file_name(&self.folder).join(file)
     }
 
-    /// Adds a file for a hull of `link`, from the hull's anchor, and returns its name for the URDF.
-    pub fn add(&mut self, link: &str, hull: &Hull) -> String {
-        let name = self.names.claim(&identifier(link).to_lowercase());
+    /// Adds a file called after `name`, and returns its name for the URDF.
+    pub fn add(&mut self, name: &str, mesh: Mesh) -> String {
+        let name = self.names.claim(&identifier(name).to_lowercase());
         let file = format!("{name}.obj");
-        self.files.push((self.path(&file), mesh::obj_of([(format!("o {name}"), hull.anchored())])));
+        self.files.push((self.path(&file), mesh::obj_of([(format!("o {name}"), mesh)])));
         format!("{}/{file}", self.uri)
     }
 
@@ -60,8 +60,7 @@ impl HullFiles {
         let Ok(bytes) = read_bytes(&self.urdf) else { return Vec::new() };
         let source = xml::decode(&bytes);
         let Ok(root) = xml::parse(&source) else { return Vec::new() };
-        let collisions = root.descendants().filter(|node| node.tag == "collision");
-        let names = collisions.flat_map(|node| node.descendants()).filter_map(|node| node.attribute("filename"));
+        let names = root.descendants().filter_map(|node| node.attribute("filename"));
         let mut files = Vec::new();
         for (folder, file) in names.filter_map(|name| name.rsplit_once('/')) {
             let is_our_name = file

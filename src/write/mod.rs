@@ -6,9 +6,12 @@ mod glb;
 mod godot;
 mod grid;
 mod hull_files;
+mod masses;
 mod mesh;
 mod mjcf;
 mod names;
+mod objects;
+mod options;
 mod records;
 mod stand_ins;
 mod unity;
@@ -18,15 +21,14 @@ mod usd;
 
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
-
 pub use crate::files::Guard;
 pub use grid::{GridFormat, render_field};
+pub use options::ExportOptions;
 pub use records::{Record, records};
 
-use crate::mechanism::{Body, Mechanism};
 use crate::named::named_enum;
-use crate::{Error, Report, Result, Scene, Up};
+use crate::{Error, Report, Result, Scene};
+use objects::{Frame, Objects};
 
 named_enum! {
     /// A format that a report can be written in.
@@ -93,61 +95,7 @@ impl Format {
 
     /// Whether writing `report` in this format draws on the scene that was fitted.
     pub fn uses_scene(self, report: &Report) -> bool {
-        self == Self::Glb || (report.is_of_robot() && matches!(self, Self::Mjcf | Self::Urdf | Self::Curobo))
-    }
-}
-
-/// How a report is written.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "cli", derive(clap::Args), command(next_help_heading = "Output", about = None))]
-#[serde(default)]
-pub struct ExportOptions {
-    /// The format to write [default: by extension]
-    #[cfg_attr(feature = "cli", arg(long, ignore_case = true))]
-    pub format: Option<Format>,
-    /// URDF: write version 1.1 and its <capsule>, which older parsers lack, in place of a cylinder and two spheres
-    #[cfg_attr(feature = "cli", arg(long))]
-    pub native_capsules: bool,
-    /// OBJ: write the model too, and name its shapes UCX_part_00, UBX_, USP_ or UCP_, as Unreal wants
-    #[cfg_attr(feature = "cli", arg(long))]
-    pub unreal_names: bool,
-    /// USD: the length of the file's unit, in metres
-    #[cfg_attr(feature = "cli", arg(long, value_name = "METRES", default_value_t = Self::default().meters_per_unit))]
-    pub meters_per_unit: f64,
-    /// cuRobo: add its `attached_object` link under this link, for planning with something in hand
-    #[cfg_attr(feature = "cli", arg(long, value_name = "LINK"))]
-    pub attached_object: Option<String>,
-}
-
-impl Default for ExportOptions {
-    fn default() -> Self {
-        Self { format: None, native_capsules: false, unreal_names: false, meters_per_unit: 1.0, attached_object: None }
-    }
-}
-
-impl ExportOptions {
-    /// The format in which `path` will be written.
-    pub fn format_of(&self, path: &Path) -> Result<Format> {
-        let unit = self.meters_per_unit;
-        crate::error::require(unit > 0.0 && unit.is_finite(), "meters-per-unit", unit, "a number above zero")?;
-        self.format.map_or_else(|| Format::of(path), Ok)
-    }
-
-    /// Whether writing `report` in `format` with these options draws on the scene that was fitted.
-    pub fn uses_scene(&self, format: Format, report: &Report) -> bool {
-        format.uses_scene(report) || (format == Format::Obj && self.unreal_names)
-    }
-
-    /// A line for each option that is set, but that none of `formats` takes.
-    pub(crate) fn ignored_by(&self, formats: &[Format]) -> Vec<String> {
-        let options = [
-            ("native-capsules", self.native_capsules, Format::Urdf),
-            ("unreal-names", self.unreal_names, Format::Obj),
-            ("meters-per-unit", self.meters_per_unit != Self::default().meters_per_unit, Format::Usd),
-            ("attached-object", self.attached_object.is_some(), Format::Curobo),
-        ];
-        let ignored = options.into_iter().filter(|(_, is_set, format)| *is_set && !formats.contains(format));
-        ignored.map(|(flag, _, format)| format!("`--{flag}` is ignored: it is only for {format} output")).collect()
+        matches!(self, Self::Glb | Self::Mjcf | Self::Urdf) || (self == Self::Curobo && report.is_of_robot())
     }
 }
 
@@ -182,6 +130,7 @@ impl Export {
 pub fn render(report: &Report, scene: Option<&Scene>, path: &Path, options: &ExportOptions) -> Result<Export> {
     let mut export = Export::default();
     let notes = &mut export.notes;
+    let objects = Objects { report, scene, options };
     let bytes = match options.format_of(path)? {
         Format::Json | Format::Jsonl => (report.to_json() + "\n").into(),
         Format::Csv => records(&report.rows(), Format::Csv, true)?,
@@ -192,47 +141,27 @@ pub fn render(report: &Report, scene: Option<&Scene>, path: &Path, options: &Exp
         }
         Format::Stl => mesh::stl(mesh::world_meshes(&mesh::STL.bodies(report, notes), &mesh::STL, notes)),
         Format::Mjcf => {
-            let bodies = mjcf::TARGET.bodies(report, notes);
-            mjcf::write(&mechanism(report, scene, &bodies)?, stands_along(report), notes).into()
+            let bodies = objects.weighed(&mjcf::TARGET, 1.0, notes)?;
+            mjcf::write(&objects.mechanism(&bodies)?, objects.stands_along(), path, options, notes).into()
         }
         Format::Urdf => {
-            let bodies = urdf::TARGET.bodies(report, notes);
-            urdf::write(&mechanism(report, scene, &bodies)?, path, options, &mut export).into()
+            let bodies = objects.weighed(&urdf::TARGET, 1.0, notes)?;
+            urdf::write(&objects.mechanism(&bodies)?, path, options, &mut export).into()
         }
-        Format::Glb => glb::write(&glb::TARGET.bodies(report, notes), scene)?,
-        Format::Usd => usd::write(&usd::TARGET.bodies(report, notes), report.up, options.meters_per_unit, notes).into(),
-        Format::Godot => godot::write(&godot::TARGET.bodies(report, notes)).into(),
+        Format::Glb => glb::write(&objects.rigid(&glb::TARGET, Frame::OfPart, 1.0, notes)?)?,
+        Format::Usd => usd::write(&objects, notes)?.into(),
+        Format::Godot => godot::write(&objects.rigid(&godot::TARGET, Frame::Principal, 1.0, notes)?).into(),
         Format::Unity => {
             export.files.push((path.with_file_name(unity::SCRIPT_PATH), unity::SCRIPT.into()));
-            unity::write(&unity::TARGET.bodies(report, notes)).into()
+            unity::write(&objects.rigid(&unity::TARGET, Frame::OfPart, 1.0, notes)?).into()
         }
         Format::Curobo => {
             let bodies = curobo::TARGET.bodies(report, notes);
-            curobo::write(&mechanism(report, scene, &bodies)?, options.attached_object.as_deref())?.into()
+            curobo::write(&objects.mechanism(&bodies)?, options.attached_object.as_deref())?.into()
         }
     };
     export.files.push((path.into(), bytes));
     Ok(export)
-}
-
-/// The up axis in a simulation. What is merely usual for a mesh format is too weak a reason to turn gravity.
-fn stands_along(report: &Report) -> Up {
-    let is_stated = report.settings.get("up").is_some_and(|up| !up.is_null());
-    let is_character = report.parts.iter().any(|part| part.joint.is_some());
-    if is_stated || is_character { report.up } else { Up::Z }
-}
-
-/// The robot that was fitted, or a mechanism made up for the parts of any other model.
-fn mechanism<'a>(report: &Report, scene: Option<&'a Scene>, bodies: &'a [Body<'a>]) -> Result<Mechanism<'a>> {
-    if let Some(robot) = scene.and_then(|scene| scene.robot.as_ref()) {
-        return Mechanism::of_robot(robot, bodies);
-    }
-    if report.is_of_robot() {
-        let source = &report.source;
-        return Err(Error::Invalid(format!("this format needs the robot itself, {source}; give it with `--source`")));
-    }
-    let name = Path::new(&report.source).file_stem().unwrap_or_default().to_string_lossy();
-    Ok(Mechanism::of_parts(&name, bodies))
 }
 
 impl Guard {

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::colliders::{Rounded, Target};
 use crate::geom::{Pose, Vector};
-use crate::mechanism::Body;
+use crate::mechanism::{Body, Inertial};
 use crate::shape::{Kind, Shape};
 
 pub const TARGET: Target = Target {
@@ -54,13 +54,21 @@ fn collider(shape: &Shape) -> Value {
     placed(&shape.frame_along_y(), fields)
 }
 
+fn rigid_body(inertial: &Inertial) -> Value {
+    let Inertial { origin, mass, inertia } = inertial.principal();
+    placed(&origin, json!({ "mass": mass, "moments": { "x": inertia.m11, "y": inertia.m22, "z": inertia.m33 } }))
+}
+
+/// Bodies with a mass move.
 pub fn write(bodies: &[Body]) -> String {
     let part = |body: &Body| {
         let node = body.node.map_or(-1, |node| node as i64);
-        placed(
-            &body.part_to_world,
-            json!({ "name": body.name, "node": node, "colliders": body.shapes.iter().map(collider).collect::<Vec<_>>() }),
-        )
+        let colliders: Vec<_> = body.shapes.iter().map(collider).collect();
+        let mut fields = json!({ "name": body.name, "node": node, "colliders": colliders });
+        if let Some(inertial) = &body.inertial {
+            fields["body"] = rigid_body(inertial);
+        }
+        placed(&body.part_to_world, fields)
     };
     format!("{:#}\n", json!({ "parts": bodies.iter().map(part).collect::<Vec<_>>() }))
 }

@@ -1,4 +1,4 @@
-//! URDF. A robot's own text is kept, and only its collisions and relative paths are spliced.
+//! URDF. A robot's own text is kept, and only its collisions, missing masses and relative paths are spliced.
 //!
 //! Cylinders and capsules lie along z, sizes are full lengths, and turns are roll, pitch and yaw.
 
@@ -12,8 +12,8 @@ use super::names::{numbers, xml};
 use super::{Export, ExportOptions};
 use crate::files::real_path;
 use crate::geom::{Aabb, Keyed, Matrix, Pose};
-use crate::mechanism::robot::{Collision, Link, Urdf};
-use crate::mechanism::{Body, Mechanism};
+use crate::mechanism::robot::{Collision, Link, Motion, Urdf};
+use crate::mechanism::{Body, Inertial, Mechanism};
 use crate::named::UniqueNames;
 use crate::shape::{Convex, Cylinder, Shape, Sphere};
 use crate::text::{Edit, some_of, spliced};
@@ -38,9 +38,29 @@ pub fn write(mechanism: &Mechanism, path: &Path, options: &ExportOptions, export
             some_of(&writer.with_lost_details)
         ));
     }
+    export.notes.extend(options.dynamic.then(|| note_on_motion(mechanism)).flatten());
     let is_for_ros = mechanism.robot.urdf.as_ref().is_some_and(|urdf| urdf.uses_packages);
     writer.hulls.add_to(export, is_for_ros);
     text
+}
+
+/// A URDF leaves it to its loader whether the root moves.
+fn note_on_motion(mechanism: &Mechanism) -> Option<String> {
+    let links = &mechanism.robot.links;
+    if mechanism.is_loose() && links.len() > 1 {
+        return Some("each part hangs on a floating joint, which PyBullet holds fixed; write a file for each part".into());
+    }
+    let is_tied = |link: &Link| link.parent == Some(0) && link.joint.motion == Motion::Fixed;
+    let is_tied_to_world = links[0].name == "world" && links.iter().any(is_tied);
+    is_tied_to_world.then(|| "the URDF still fixes the robot to its link `world`; `--dynamic` changes no joint".into())
+}
+
+fn inertial(Inertial { origin: frame, mass, inertia }: &Inertial) -> Vec<String> {
+    let entries = [("xx", 0, 0), ("xy", 0, 1), ("xz", 0, 2), ("yy", 1, 1), ("yz", 1, 2), ("zz", 2, 2)];
+    let tensor = entries.map(|(name, row, column)| format!(r#"i{name}="{:e}""#, inertia[(row, column)])).join(" ");
+    let children = [origin(frame), format!(r#"<mass value="{mass}"/>"#), format!("<inertia {tensor}/>")];
+    let children = children.map(|child| format!("  {child}"));
+    [&["<inertial>".into()], &children[..], &["</inertial>".into()]].concat()
 }
 
 /// Relative paths, as seen from the folder of `output`.
@@ -55,16 +75,25 @@ fn moved_paths(urdf: &Urdf, output: &Path) -> Vec<Edit> {
     edits
 }
 
+/// The blanks before the byte `at`.
+fn indent_at(text: &str, at: usize) -> &str {
+    &text[text[..at].trim_end_matches([' ', '\t']).len()..at]
+}
+
+/// Puts `lines` at the end of the link.
+fn appended(text: &str, link: &Link, lines: &[String], newline: &str) -> Edit {
+    let end = link.span.start + text[link.span.clone()].rfind('<').unwrap_or(0);
+    let indent = indent_at(text, end);
+    (end..end, lines.iter().map(|line| format!("  {line}{newline}{indent}")).collect())
+}
+
 /// Puts `lines` where the first collision was, or else at the end of the link.
 fn replace_collisions(text: &str, link: &Link, lines: &[String], newline: &str) -> Vec<Edit> {
-    let indent_at = |at: usize| &text[text[..at].trim_end_matches([' ', '\t']).len()..at];
     let Some((first, others)) = link.collisions.split_first() else {
-        let end = link.span.start + text[link.span.clone()].rfind('<').unwrap_or(0);
-        let indent = indent_at(end);
-        return vec![(end..end, lines.iter().map(|line| format!("  {line}{newline}{indent}")).collect())];
+        return vec![appended(text, link, lines, newline)];
     };
     let removed = others.iter().map(|other| (text[..other.span.start].trim_end().len()..other.span.end, String::new()));
-    removed.chain([(first.span.clone(), lines.join(&format!("{newline}{}", indent_at(first.span.start))))]).collect()
+    removed.chain([(first.span.clone(), lines.join(&format!("{newline}{}", indent_at(text, first.span.start))))]).collect()
 }
 
 /// The index of the collision that `shape` is most like in place and size.
@@ -128,6 +157,9 @@ impl Writer {
                 let lines = self.collisions(body, &link.collisions, &urdf.text);
                 edits.extend(replace_collisions(&urdf.text, link, &lines, newline));
             }
+            if let Some(weighed) = body.and_then(|body| body.inertial).filter(|_| link.inertial.is_none()) {
+                edits.push(appended(&urdf.text, link, &inertial(&weighed), newline));
+            }
         }
         if self.has_capsules {
             edits.extend(urdf.upgrade.clone());
@@ -141,20 +173,32 @@ impl Writer {
         for (link, body) in links.iter().zip(&mechanism.bodies) {
             let name = xml(&link.name);
             lines.push(format!(r#"  <link name="{name}">"#));
-            if let Some(body) = body {
-                lines.extend(self.collisions(body, &[], "").iter().map(|line| format!("    {line}")));
-            }
+            lines.extend(self.contents(*body).iter().map(|line| format!("    {line}")));
             lines.push("  </link>".into());
             if let Some(parent) = link.parent {
                 let (parent, origin) = (xml(&links[parent].name), origin(&link.joint.origin));
+                let kind = if mechanism.is_loose() && link.joint.motion == Motion::Floating { "floating" } else { "fixed" };
                 lines.push(format!(
-                    r#"  <joint name="{name}_joint" type="fixed"><parent link="{parent}"/><child link="{name}"/>{origin}</joint>"#
+                    r#"  <joint name="{name}_joint" type="{kind}"><parent link="{parent}"/><child link="{name}"/>{origin}</joint>"#
                 ));
             }
         }
         let version = if self.has_capsules { r#" version="1.1""# } else { "" };
         let name = xml(&mechanism.robot.name);
         format!("<?xml version=\"1.0\"?>\n<robot name=\"{name}\"{version}>\n{}\n</robot>\n", lines.join("\n"))
+    }
+
+    /// The lines of a new link. PyBullet gives a kilogram to one that states no mass.
+    fn contents(&mut self, body: Option<&Body>) -> Vec<String> {
+        let nothing = Inertial { origin: Pose::default(), mass: 0.0, inertia: Matrix::zeros() };
+        let mut lines = inertial(&body.and_then(|body| body.inertial).unwrap_or(nothing));
+        let Some(body) = body else { return lines };
+        if let Some(model) = body.model.as_deref().filter(|model| !model.triangles().is_empty()) {
+            let file = xml(&self.hulls.add(&format!("{}_visual", body.name), model.clone()));
+            lines.push(format!(r#"<visual><geometry><mesh filename="{file}"/></geometry></visual>"#));
+        }
+        lines.extend(self.collisions(body, &[], ""));
+        lines
     }
 
     /// The lines of a body's collisions. Each takes its name and its details from one of the `old` ones in `text`.
@@ -217,7 +261,7 @@ impl Writer {
                 format!(r#"<capsule radius="{}" length="{}"/>"#, capsule.radius, capsule.length())
             }
             Shape::Box(cuboid) => format!(r#"<box size="{}"/>"#, numbers(&(cuboid.half_extents * 2.0), " ")),
-            Shape::Hull(hull) => format!(r#"<mesh filename="{}"/>"#, xml(&self.hulls.add(link, hull))),
+            Shape::Hull(hull) => format!(r#"<mesh filename="{}"/>"#, xml(&self.hulls.add(link, hull.anchored()))),
         }
     }
 }

@@ -8,15 +8,34 @@ use itertools::Itertools;
 
 use super::colliders::{Rounded, Target};
 use super::names::{identifier, numbers, quoted};
+use super::objects::{Frame, Objects};
+use crate::Result;
 use crate::geom::{Aabb, Pose, Vector};
-use crate::mechanism::Body;
+use crate::mechanism::{Body, Inertial};
 use crate::named::UniqueNames;
 use crate::scene::Up;
 use crate::shape::Shape;
 
-pub const TARGET: Target = Target { rounded: Rounded::All, ..Target::engine("USD") };
+const TARGET: Target = Target { rounded: Rounded::All, ..Target::engine("USD") };
 
-pub fn write(bodies: &[Body], up: Up, meters_per_unit: f64, notes: &mut Vec<String>) -> String {
+/// With their masses, whether they move or not.
+fn bodies<'a>(objects: &Objects<'a>, notes: &mut Vec<String>) -> Result<Vec<Body<'a>>> {
+    let meters = objects.options.meters_per_unit;
+    if objects.options.dynamic {
+        return objects.rigid(&TARGET, Frame::OfPart, meters, notes);
+    }
+    let mut bodies = objects.weighed(&TARGET, meters, notes)?;
+    let links = objects.scene.iter().flat_map(|scene| &scene.robot).flat_map(|robot| &robot.links);
+    let stated: foldhash::HashMap<&str, Inertial> =
+        links.filter_map(|link| Some((link.name.as_str(), link.inertial?))).collect();
+    for body in &mut bodies {
+        body.inertial = body.inertial.or(stated.get(body.name).copied());
+    }
+    Ok(bodies)
+}
+
+pub fn write(objects: &Objects, notes: &mut Vec<String>) -> Result<String> {
+    let (up, meters_per_unit) = (objects.report.up, objects.options.meters_per_unit);
     if up == Up::X {
         notes.push("USD has y or z up, so the file says z; turn its root to stand the model up".into());
     }
@@ -26,10 +45,17 @@ pub fn write(bodies: &[Body], up: Up, meters_per_unit: f64, notes: &mut Vec<Stri
         if up == Up::Y { "Y" } else { "Z" }
     );
     let mut names = UniqueNames::default();
-    for body in bodies {
+    for body in bodies(objects, notes)? {
         let name = names.claim(&identifier(body.name));
-        _ = writeln!(text, "    def Xform \"{name}\" (\n        displayName = {}\n    )\n    {{", quoted(body.name));
-        transform(&body.part_to_world, None).iter().for_each(|line| _ = writeln!(text, "        {line}"));
+        _ = writeln!(text, "    def Xform \"{name}\" (\n        displayName = {}", quoted(body.name));
+        let mut lines = transform(&body.part_to_world, None);
+        if let Some(inertial) = &body.inertial {
+            let moves = if objects.options.dynamic { r#""PhysicsRigidBodyAPI", "# } else { "" };
+            _ = writeln!(text, r#"        prepend apiSchemas = [{moves}"PhysicsMassAPI"]"#);
+            lines.extend(mass_attributes(inertial));
+        }
+        text += "    )\n    {\n";
+        lines.iter().for_each(|line| _ = writeln!(text, "        {line}"));
         for (index, shape) in body.shapes.iter().enumerate() {
             let (kind, attributes) = prim(shape);
             let schemas = if kind == "Mesh" {
@@ -47,7 +73,22 @@ pub fn write(bodies: &[Body], up: Up, meters_per_unit: f64, notes: &mut Vec<Stri
         }
         text += "    }\n";
     }
-    text + "}\n"
+    Ok(text + "}\n")
+}
+
+fn mass_attributes(inertial: &Inertial) -> [String; 4] {
+    let Inertial { origin, mass, inertia } = inertial.principal();
+    [
+        format!("float physics:mass = {mass}"),
+        format!("point3f physics:centerOfMass = {}", tuple(&origin.translation)),
+        format!("float3 physics:diagonalInertia = {}", tuple(&inertia.diagonal())),
+        format!("quatf physics:principalAxes = {}", quaternion(&origin)),
+    ]
+}
+
+fn quaternion(pose: &Pose) -> String {
+    let q = pose.quaternion();
+    format!("({})", numbers(&[q.w, q.i, q.j, q.k], ", "))
 }
 
 fn tuple(vector: &Vector) -> String {
@@ -55,10 +96,10 @@ fn tuple(vector: &Vector) -> String {
 }
 
 fn transform(pose: &Pose, scale: Option<&Vector>) -> Vec<String> {
-    let (q, then_scale) = (pose.quaternion(), if scale.is_some() { r#", "xformOp:scale""# } else { "" });
+    let then_scale = if scale.is_some() { r#", "xformOp:scale""# } else { "" };
     let mut lines = vec![
         format!("double3 xformOp:translate = {}", tuple(&pose.translation)),
-        format!("quatd xformOp:orient = ({})", numbers(&[q.w, q.i, q.j, q.k], ", ")),
+        format!("quatd xformOp:orient = {}", quaternion(pose)),
         format!(r#"uniform token[] xformOpOrder = ["xformOp:translate", "xformOp:orient"{then_scale}]"#),
     ];
     lines.extend(scale.map(|scale| format!("double3 xformOp:scale = {}", tuple(scale))));

@@ -7,12 +7,14 @@ namespace UnityEngine
         public float x, y, z;
         public static Vector3 one => default;
         public static Vector3 operator +(Vector3 a, Vector3 b) => default;
+        public static Vector3 operator -(Vector3 a, Vector3 b) => default;
         public static Vector3 operator *(Vector3 a, float d) => default;
     }
 
     public struct Quaternion
     {
         public float x, y, z, w;
+        public static Quaternion Inverse(Quaternion rotation) => default;
         public static Quaternion operator *(Quaternion lhs, Quaternion rhs) => default;
         public static Vector3 operator *(Quaternion rotation, Vector3 point) => default;
     }
@@ -46,6 +48,14 @@ namespace UnityEngine
     {
         public Vector3[] vertices { get; set; }
         public int[] triangles { get; set; }
+    }
+
+    public class Rigidbody : Component
+    {
+        public float mass { get; set; }
+        public Vector3 centerOfMass { get; set; }
+        public Vector3 inertiaTensor { get; set; }
+        public Quaternion inertiaTensorRotation { get; set; }
     }
 
     public class Collider : Component { }
@@ -86,6 +96,7 @@ namespace UnityEditor
 
     public static class Undo
     {
+        public static T AddComponent<T>(UnityEngine.GameObject gameObject) where T : UnityEngine.Component => default;
         public static void RegisterCreatedObjectUndo(UnityEngine.Object objectToUndo, string name) { }
         public static void DestroyObjectImmediate(UnityEngine.Object objectToUndo) { }
     }
