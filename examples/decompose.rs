@@ -5,7 +5,8 @@ use snugfit::{DecomposeOptions, Length, ReadOptions};
 
 fn main() -> snugfit::Result<()> {
     let scene = snugfit::load("examples/models/mug.obj", &ReadOptions::default())?;
-    let options = DecomposeOptions { tolerance: Length::Units(0.003), max_vertices: 32, ..DecomposeOptions::default() };
+    let options =
+        DecomposeOptions { tolerance: Some(Length::Units(0.003)), max_vertices: 32, ..DecomposeOptions::default() };
     let report = snugfit::decompose(&scene, &options)?;
     let fit = &report.parts[0].fits[0];
     let (protrusion, excess) = (fit.protrusion.unwrap_or(0.0), fit.excess.unwrap_or(0.0));

@@ -24,7 +24,7 @@ pub fn cover(criterion: &mut Criterion) {
 }
 
 pub fn decompose(criterion: &mut Criterion) {
-    let fine = DecomposeOptions { tolerance: Length::Percent(0.5), ..DecomposeOptions::default() };
+    let fine = DecomposeOptions { tolerance: Some(Length::Percent(0.5)), ..DecomposeOptions::default() };
     let capped = DecomposeOptions { max_hulls: Some(8), max_vertices: 16, ..fine.clone() };
     let mut group = criterion.benchmark_group("decompose");
     group.sampling_mode(SamplingMode::Flat);

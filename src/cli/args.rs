@@ -91,6 +91,9 @@ Examples:
         options: DecomposeOptions,
         #[command(flatten)]
         output: OutputArgs,
+        /// Chart excess and protrusion against the number of hulls (.svg or .png)
+        #[arg(long, value_name = "FILE", help_heading = "Output")]
+        curve: Option<PathBuf>,
     },
     /// Bake a signed distance grid for each part
     #[command(

@@ -44,6 +44,10 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     }
 }
 
+fn curve_chart(path: std::path::PathBuf) -> Chart {
+    Chart { flag: "curve", path, draw: crate::plot::curve }
+}
+
 fn execute(command: Command, terminal: &Terminal) -> Result<()> {
     match command {
         Command::Fit { input, mut options, output, plot, curve } => {
@@ -54,11 +58,13 @@ fn execute(command: Command, terminal: &Terminal) -> Result<()> {
                 path,
                 draw: |report, format| crate::plot::convergence(report, None, format),
             });
-            let curve = curve.map(|path| Chart { flag: "curve", path, draw: crate::plot::curve });
-            let charts: Vec<_> = plot.into_iter().chain(curve).collect();
+            let charts: Vec<_> = plot.into_iter().chain(curve.map(curve_chart)).collect();
             reports::run(&input, &options, &output, &charts, keep_trace, terminal)
         }
-        Command::Decompose { input, options, output } => reports::run(&input, &options, &output, &[], false, terminal),
+        Command::Decompose { input, mut options, output, curve } => {
+            options.curve = curve.is_some();
+            reports::run(&input, &options, &output, curve.map(curve_chart).as_slice(), false, terminal)
+        }
         Command::Sdf(arguments) => sdf::run(&arguments, terminal),
         Command::Query(arguments) => query::run(&arguments, terminal),
         Command::Compare(arguments) => compare::run(arguments, terminal),

@@ -166,7 +166,7 @@ pub fn run(
     let inputs = batch.inputs.clone();
     let deliver = |source: &Path, result: Result<(Scene, Report)>| {
         let rendered = result.and_then(|(scene, mut report)| {
-            terminal.notes_on(source, &scene.notes);
+            terminal.notes_on(source, &report.notes);
             batch.guard.protect(scene.files.iter().skip(1));
             let export = outputs.render(&batch, source, &scene, &mut report)?;
             terminal.notes_on(source, &export.notes);

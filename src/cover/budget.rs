@@ -5,7 +5,8 @@ use rayon::prelude::*;
 
 use super::Coverer;
 use super::ladder::{Ladder, next_count};
-use crate::{Error, Result};
+use crate::Result;
+use crate::job::spare_of;
 
 /// Excess falls about as this power of the count. The guess weighs as much as one doubling of a part's own.
 const USUAL_EXPONENT: f64 = 0.6;
@@ -24,12 +25,7 @@ fn gain(ladder: &Ladder) -> f64 {
 /// one leaves no part worse off.
 pub fn share(coverers: &mut [Coverer], budget: usize) -> Result<()> {
     let spent: usize = coverers.iter().map(|coverer| coverer.ladder.count()).sum();
-    let Some(mut spare) = budget.checked_sub(spent) else {
-        let parts = coverers.len();
-        return Err(Error::Invalid(format!(
-            "a budget of {budget} is too small: each of the {parts} parts needs a shape"
-        )));
-    };
+    let mut spare = spare_of(budget, spent)?;
     loop {
         let open = coverers.iter_mut().filter(|coverer| coverer.can_climb());
         let ranked = open.map(|coverer| (gain(&coverer.ladder), coverer)).sorted_by(|a, b| b.0.total_cmp(&a.0));

@@ -23,7 +23,7 @@ use crate::geom::cloud::Cloud;
 use crate::job::{Subject, keep_primitives};
 use crate::report::{CurvePoint, Fit, Method};
 use crate::shape::{Kind, SEGMENTS, Shape};
-use crate::solid::{protrusion, protrusion_within};
+use crate::solid::{Bracket, protrusion, protrusion_within};
 use crate::{Control, Error, Result, limits};
 
 /// Where a tolerance alone stops adding shapes.
@@ -175,17 +175,19 @@ impl<'a> Coverer<'a> {
         let curve = if self.options.curve { self.curve(&cover)? } else { Vec::new() };
         let margin = self.subject.local_length(margin);
         let shapes: Vec<Shape> = cover.shapes.iter().map(|shape| shape.grown(margin)).collect();
-        let mut fit = self.subject.fit_of(self.kind, Method::Adam, &shapes, self.ladder.stages(&cover), margin, known);
+        let known = known.filter(|_| margin == 0.0).unwrap_or(f64::INFINITY);
+        let measures = self.subject.measure(&shapes, Bracket { known, ..Bracket::default() }, None);
+        let mut fit =
+            self.subject.fit_of(self.kind, Method::Adam, &shapes, self.ladder.stages(&cover), margin, measures);
         if let Some(kept) = self.kept.filter(|_| margin == 0.0) {
             (fit.method, fit.shapes) = (kept.method, kept.shapes);
         }
         Ok(Fit { seed: Some(self.options.descent.seed), trace: self.ladder.trace(), curve, ..fit })
     }
 
-    /// What the counts 1, 2, 3, 4, 6, 8, 12 … give, up to `last`, and then that.
+    /// What smaller counts give, and then `last`.
     fn curve(&mut self, last: &Cover) -> Result<Vec<CurvePoint>> {
-        let counts = std::iter::successors(Some(1usize), |&count| Some(count + (1 << count.ilog2().saturating_sub(1))));
-        let counts = counts.take_while(|&count| count < last.shapes.len() && self.kept.is_none());
+        let counts = CurvePoint::counts_below(last.shapes.len()).filter(|_| self.kept.is_none());
         let mut covers = counts.map(|count| self.ladder.best(count)).collect::<Result<Vec<_>>>()?;
         covers.push(last.clone());
         covers.dedup_by(|later, earlier| later.shapes == earlier.shapes);

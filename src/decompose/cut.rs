@@ -1,207 +1,182 @@
-//! Choosing where to cut a piece: the plane that leaves the least hull outside the solid.
+//! Choosing a plane: to cut one group in two, or as a new border between two.
 
 use std::f64::consts::PI;
 
 use itertools::Itertools;
 use rayon::prelude::*;
 
+use super::chords::{Chords, FACE_CLEARANCE};
+use super::chunk::Chunk;
+use super::group::Group;
+use super::keep_out::KeepOut;
+use super::rules::Rules;
 use super::sketch::Sketch;
-use crate::geom::{Keyed, Mesh, Point, Vector, frame_around, middle_of, polygon, triangle};
-use crate::shape::union::Region;
-use crate::shape::{Hull, Shape};
-use crate::solid::{Piece, Plane, Solid};
+use super::trial::{Cost, Trial};
+use crate::geom::hull::convex_hull;
+use crate::geom::{Facets, Keyed, Mesh, Point, Vector, frame_around, spread_axes};
+use crate::shape::{Convex, Cuboid, Hull, Shape};
+use crate::solid::Plane;
 
-/// A cut along a face passes this far to one side, so that the face goes whole to the other.
-const FACE_CLEARANCE: f64 = 5e-5;
-/// What a cut along a face is preferred by, as a share of the cost of a piece.
-const FACE_BONUS: f64 = 0.3;
+/// Directions along which chords are counted, besides the axes.
+const DIRECTIONS: usize = 24;
+/// Chords are few, so a direction must beat an axis by this much.
+const AXIS_BONUS: f64 = 1.1;
+/// Candidates are alike if the cosine of their normals is above this, and they are about as near in place.
+const ALIKE: f64 = 0.9;
+/// Marks that a cut is tried against. More are thinned out.
+const MOST_AIMS: usize = 256;
+/// A first cut is seldom the last, so strain counts for less in it than in a border.
+const STRAIN_IN_FIRST_CUT: f64 = 0.1;
 
-/// In the sketch of a piece: under a tolerance, and when volume alone counts, which needs a finer one.
-const SKETCH_POINTS: [usize; 2] = [160, 400];
-const REFINEMENTS: usize = 4;
-
-pub struct Cut {
-    pub plane: Plane,
-    /// The hull volume that it removes.
-    pub gain: f64,
-    /// Roughly all the hull volume that is outside the solid.
-    pub excess: f64,
-}
-
-struct Search<'a> {
-    sketch: Sketch<'a>,
-    hull: &'a Mesh,
-    /// Points of the hull that are too far from the solid, each with what it costs to keep.
-    strays: Vec<(Point, f64)>,
-    /// What each further piece costs.
-    piece_cost: f64,
-    /// A piece is not sliced across a side shorter than this: each slice would stray as far, and be sliced again.
+/// The solid of one or two groups, ready for planes to be tried.
+pub struct Cutter<'a> {
+    rules: &'a Rules<'a>,
+    chunks: Vec<&'a Chunk>,
+    /// A coarse hull of it all.
+    hull: Mesh,
+    around: Cuboid,
+    sketch: Sketch,
+    aims: Vec<Point>,
+    weight: f64,
+    /// It is not sliced across a side shorter than this: each slice would stray as far, and be sliced again.
     thinnest: f64,
 }
 
-/// `own` is the island that the piece comes from, and `whole` the solid that `tolerance` is measured from.
-/// Without a tolerance, only volume counts. `stray` is a point of the hull that is too far out.
-pub fn choose(piece: &Piece, hull: &Mesh, [own, whole]: [&Solid; 2], tolerance: Option<f64>, stray: Point) -> Cut {
-    let (shape, volume) = (Shape::Hull(Hull::from_mesh(hull)), hull.volume());
-    let region = Region::new(&shape);
-    let samples = region.fill(256).map(|point| (point, whole.distance(&point))).collect_vec();
-    let share = volume / samples.len().max(1) as f64;
-    let excess = share * (0.5 + samples.iter().filter(|sample| sample.1 > 0.0).count() as f64);
-    let strays = tolerance.map_or(Vec::new(), |tolerance| {
-        let weighed = |&(point, distance): &(Point, f64)| (point, share * (distance / tolerance).min(4.0));
-        // A cut should remove the whole pocket that the stray point is in, however small, and not just shave that point off.
-        let around = crate::geom::even_points(48)
-            .map(|unit| stray + unit.add_scalar(-0.5) * 2.0 * tolerance)
-            .filter(|point| region.holds(point));
-        let pocket = around
-            .map(|point| (point, whole.distance(&point)))
-            .chain([(stray, tolerance)])
-            .filter(|sample| sample.1 > 0.75 * tolerance)
-            .collect_vec();
-        let in_pocket = pocket.iter().map(|&(point, _)| (point, 3.0 * share / pocket.len() as f64));
-        samples.iter().filter(|sample| sample.1 > 0.8 * tolerance).map(weighed).chain(in_pocket).collect()
-    });
-    let around = shape.oriented_bounds();
-    let sketch = Sketch::new(piece, own, &around, SKETCH_POINTS[usize::from(tolerance.is_none())]);
-    let thinnest = tolerance.map_or(0.0, |tolerance| (3.0 * tolerance).max(whole.distance(&stray)));
-    let search = Search { sketch, hull, strays, piece_cost: 0.05 * excess, thinnest };
+impl<'a> Cutter<'a> {
+    pub fn new(groups: &[&'a Group], keep_out: &KeepOut, rules: &'a Rules) -> Self {
+        let chunks = groups.iter().flat_map(|group| &group.chunks).map(|chunk| &**chunk).collect_vec();
+        let cores = groups.iter().map(|group| &group.core.points[..]).collect_vec().concat();
+        let hull = convex_hull(&cores).unwrap_or_else(|| groups[0].outline.clone());
+        let shape = Hull::from_mesh(&hull);
 
-    let axes = around.axes.into_iter().chain([Vector::x(), Vector::y(), Vector::z()]).collect_vec();
-    let axes = axes
-        .iter()
-        .enumerate()
-        .filter(|&(k, axis)| axes[..k].iter().all(|earlier| earlier.dot(axis).abs() < 0.995))
-        .map(|(_, axis)| *axis)
-        .collect_vec();
-    let whole_volume = search.cost(&Plane { normal: Vector::x(), offset: f64::MAX }).1;
-    let halving = Plane::through(&around.center, around.axes[around.half_extents.imax()]);
-    let plane = search
-        .gap(&axes)
-        .or_else(|| search.best(search.along_faces(piece, own), search.candidates(&axes, &region)))
-        .unwrap_or(halving);
-    Cut { plane, gain: whole_volume - search.cost(&plane).1, excess }
-}
-
-impl Search<'_> {
-    fn span(&self, normal: &Vector) -> (f64, f64) {
-        self.hull.vertices().iter().map(|point| normal.dot(point)).minmax().into_option().unwrap_or_default()
+        let mut aims = Vec::new();
+        if !keep_out.is_empty() {
+            // The coarse hull is a little too small.
+            let (facets, reach) = (Facets::new(shape.planes()), 0.03 * hull.bounds().size());
+            keep_out.for_each(&hull.bounds().grown(reach), |mark| {
+                aims.extend((facets.highest(&mark.aim).0 < reach).then_some(mark.aim));
+            });
+        }
+        let every = aims.len().div_ceil(MOST_AIMS).max(1);
+        aims = aims.into_iter().step_by(every).collect();
+        let mut weight = every as f64;
+        let mut thinnest = 0.0;
+        if groups.len() == 1 || !keep_out.is_empty() {
+            aims.extend(groups.iter().flat_map(|group| &group.probe(rules).marks).map(|mark| mark.aim));
+        }
+        if let [group] = groups {
+            let farthest = group.probe(rules).farthest;
+            thinnest = farthest.max(3.0 * rules.tolerance);
+            // Far from the tolerance, volume is the better guide.
+            weight *= STRAIN_IN_FIRST_CUT * (2.0 * rules.tolerance / farthest).min(1.0).powi(4);
+        }
+        let around = Shape::Hull(shape).oriented_bounds();
+        let sketch = Sketch::new(&chunks, &around, rules.effort.sketch_points);
+        Self { rules, chunks, hull, around, sketch, aims, weight, thinnest }
     }
 
-    /// What a cut costs in all, and in volume alone.
-    fn cost(&self, plane: &Plane) -> (f64, f64) {
-        let (hulls, pieces) = self.sketch.hulls(plane);
-        let volume: f64 = hulls.iter().map(Mesh::volume).sum();
-        let mut strays = 0.0;
-        for hull in hulls.iter().filter(|_| !self.strays.is_empty()) {
-            let planes = hull.faces().map(|face| Plane::through(&face[0], triangle::normal(&face))).collect_vec();
-            let bounds = hull.bounds();
-            let held = |point: &Point| {
-                bounds.distance_squared(point) == 0.0 && planes.iter().all(|plane| plane.height(point) <= 0.0)
-            };
-            strays += self.strays.iter().filter(|(point, _)| held(point)).map(|stray| stray.1).sum::<f64>();
+    fn cost(&self) -> Cost<'_> {
+        Cost {
+            sketch: &self.sketch,
+            aims: &self.aims,
+            weight: self.weight,
+            tolerance: self.rules.tolerance,
+            thickness: self.rules.thickness(),
+            size: 2.0 * self.around.half_extents.max(),
         }
-        (volume + strays + self.piece_cost * pieces as f64, volume)
     }
 
-    /// A plane that passes between separate pieces, through the widest gap.
-    fn gap(&self, axes: &[Vector]) -> Option<Plane> {
-        let pieces = Some(self.sketch.pieces(&Plane { normal: Vector::x(), offset: f64::MAX }))
-            .filter(|pieces| pieces.len() > 1)?;
-        let gaps = axes.iter().flat_map(|&normal| {
-            let spans =
-                pieces.iter().filter_map(|points| points.iter().map(|point| normal.dot(point)).minmax().into_option());
-            let mut reached = f64::NAN;
-            spans.sorted_by(|a, b| a.0.total_cmp(&b.0)).map(move |(low, high)| {
-                let gap = (low - reached, Plane { normal, offset: (low + reached) / 2.0 });
-                reached = reached.max(high);
-                gap
-            })
-        });
-        gaps.filter(|gap| gap.0 > 2.0 * FACE_CLEARANCE).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, plane)| plane)
-    }
-
-    /// Planes across the axes, and through the bottom of the deepest hollow.
-    fn candidates(&self, axes: &[Vector], region: &Region) -> Vec<Plane> {
-        let mut planes = Vec::new();
-        for &normal in axes {
-            let (low, high) = self.span(&normal);
-            planes.extend([0.5, 0.25, 0.75].map(|share| Plane { normal, offset: low + (high - low) * share }));
-        }
-        let depths = self.sketch.points.iter().map(|point| (region.supporting_plane(point), point));
-        if let Some(((_, outward), deepest)) = depths.min_by(|a, b| a.0.0.total_cmp(&b.0.0)) {
-            let frame = frame_around(&outward);
-            let spins = (0..6)
-                .map(|step| (PI * f64::from(step) / 6.0).sin_cos())
-                .map(|(sin, cos)| frame * Vector::new(cos, sin, 0.0));
-            planes.extend(spins.chain(axes.iter().copied()).map(|normal| Plane::through(deepest, normal)));
-        }
-        planes
-    }
-
-    /// Planes just outside the largest faces within the hull, so that each face stays with the solid behind it.
-    fn along_faces(&self, piece: &Piece, solid: &Solid) -> Vec<Plane> {
-        // For each plane: the area in it, and its largest polygon's area, middle and normal.
-        let mut faces = foldhash::HashMap::<[i32; 4], (f64, Keyed<(Point, Vector)>)>::default();
-        for polygon in piece.polygons().step_by(piece.polygons().len() / 4000 + 1) {
-            let area = polygon::area(polygon);
-            let Some(normal) = area.try_normalize(1e-12) else { continue };
-            let middle = middle_of(polygon);
-            let key = normal.push(normal.dot(&middle)).map(|value| (value * 500.0).round() as i32);
-            let own = Keyed(area.norm(), (middle, normal));
-            let face = faces.entry(key.into()).or_insert((0.0, own));
-            *face = (face.0 + own.0, own.max(face.1));
-        }
-        let faces = faces.into_iter().sorted_by(|a, b| b.1.0.total_cmp(&a.1.0).then(a.0.cmp(&b.0))).collect_vec();
-        let least_area = 0.01 * faces.iter().map(|(_, face)| face.0).sum::<f64>();
-        let large = faces.into_iter().filter(|(_, face)| face.0 > least_area).map(|(_, face)| face.1.1);
-        let inner = large.filter(|(middle, normal)| self.divides(&Plane::through(middle, *normal))).take(6);
-        let sides = inner
-            .flat_map(|(middle, normal)| [1.0, -1.0].map(|side| (middle + normal * side * FACE_CLEARANCE, normal)));
-        sides
-            .filter(|(point, _)| !solid.contains(point))
-            .map(|(point, normal)| Plane::through(&point, normal))
-            .collect()
+    fn span(&self, normal: &Vector) -> [f64; 2] {
+        let heights = self.hull.vertices().iter().map(|point| normal.dot(point));
+        heights.fold([f64::MAX, f64::MIN], |[low, high], height| [low.min(height), high.max(height)])
     }
 
     /// Whether a plane leaves something worth having on each side.
     fn divides(&self, plane: &Plane) -> bool {
-        let (low, high) = self.span(&plane.normal);
-        high - low > self.thinnest
-            && (plane.offset - low).min(high - plane.offset) > (0.02 * (high - low)).max(4.0 * FACE_CLEARANCE)
+        let [low, high] = self.span(&plane.normal);
+        let least = (0.02 * (high - low)).max(4.0 * FACE_CLEARANCE);
+        high - low > self.thinnest && (plane.offset - low).min(high - plane.offset) > least
     }
 
-    fn cheapest(&self, planes: Vec<Plane>) -> Option<(f64, Plane)> {
-        let costs: Vec<_> = planes
-            .into_par_iter()
-            .filter(|plane| self.divides(plane))
-            .map(|plane| (self.cost(&plane).0, plane))
-            .collect();
-        costs.into_iter().min_by(|a, b| a.0.total_cmp(&b.0))
+    fn halving(&self) -> Plane {
+        Plane::through(&self.around.center, self.around.axes[self.around.half_extents.imax()])
     }
 
-    /// The cheapest of the planes, then slid and tilted in ever smaller steps while that helps.
-    fn best(&self, along_faces: Vec<Plane>, others: Vec<Plane>) -> Option<Plane> {
-        let (on_face, other) = rayon::join(|| self.cheapest(along_faces), || self.cheapest(others));
-        // No first cut of a hollow box gains anything, but one along a face takes off a whole wall.
-        let on_face = on_face.map(|(cost, plane)| (cost - FACE_BONUS * self.piece_cost, plane));
-        let mut best = on_face.into_iter().chain(other).min_by(|a, b| a.0.total_cmp(&b.0))?;
-        let mut step = 0.1;
-        for _ in 0..REFINEMENTS {
-            let (plane, frame) = (best.1, frame_around(&best.1.normal));
-            let (low, high) = self.span(&plane.normal);
-            // Tilts turn about the middle of what lies near the plane.
-            let nearness = |point: &Point| 1.0 / (plane.height(point).powi(2) + (0.03 * (high - low)).powi(2));
-            let pivot = self.sketch.points.iter().map(|point| point * nearness(point)).sum::<Point>()
-                / self.sketch.points.iter().map(nearness).sum::<f64>();
-            let pivot = pivot - plane.normal * plane.height(&pivot);
-            let slides = [step, -step].map(|share| Plane { offset: plane.offset + (high - low) * share, ..plane });
-            let tilts = itertools::iproduct!(0..2, [2.5 * step, -2.5 * step])
-                .map(|(k, angle)| Plane::through(&pivot, (plane.normal + frame.column(k) * angle).normalize()));
-            match self.cheapest(tilts.chain(slides).collect()) {
-                Some(better) if better.0 < best.0 - 0.02 * self.piece_cost => (best, step) = (better, 0.8 * step),
-                _ => step *= 0.4,
+    /// The plane that removes the most, now and by the chords that it cuts.
+    pub fn first_cut(&self) -> Plane {
+        let (cost, chords) = (self.cost(), Chords::new(&self.chunks, self.rules));
+        let outlook = |trial: &Trial| Keyed(trial.cost - chords.cut_by(&trial.plane), ());
+        let mut planes = self.candidates(&chords);
+        planes.push(self.halving());
+        let trials: Vec<Trial> = planes.into_par_iter().map(|plane| cost.at(plane)).collect();
+        let Some(best) = trials.into_iter().min_by_key(outlook) else { return self.halving() };
+        let descended = cost.descend(best, self.rules.effort.steps / 3, |plane| self.divides(plane));
+        std::cmp::min_by_key(best, descended, outlook).plane
+    }
+
+    /// A border in place of `old`, and by how much it costs less on the sketch. If `is_bold`, it may be far from that.
+    pub fn new_border(&self, old: Plane, is_bold: bool) -> (Plane, f64) {
+        let cost = self.cost();
+        let mut best = cost.at(old);
+        let before = best.cost;
+        if is_bold {
+            let others = self.candidates(&Chords::new(&self.chunks, self.rules));
+            best =
+                others.into_iter().map(|plane| cost.at(plane)).fold(best, |a, b| if b.cost < a.cost { b } else { a });
+        }
+        best = cost.descend(best, self.rules.effort.steps, |plane| self.divides(plane));
+        (best.plane, before - best.cost)
+    }
+
+    /// The few that cut the most chords of each family: along faces, across any direction, and through the bottom of the
+    /// deepest hollow.
+    fn candidates(&self, chords: &Chords) -> Vec<Plane> {
+        let count = self.rules.effort.candidates;
+        let ranked = |plane: Plane| Keyed(chords.cut_by(&plane), plane);
+        let mut planes = Vec::new();
+        self.choose(chords.along_faces().into_iter().map(ranked), count, &mut planes);
+
+        let (frame, half) = (self.around.frame().rotation, self.around.half_extents);
+        let axes = self.around.axes.into_iter().chain([Vector::x(), Vector::y(), Vector::z()]);
+        // A plate is cut from face to face, so the directions lean to the long sides.
+        let spread = spread_axes(DIRECTIONS).map(|axis| (frame * axis.component_mul(&half.map(f64::sqrt))).normalize());
+        let across = |normal: Vector, bonus: f64| {
+            let Keyed(cut, plane) = chords.best_across(normal, self.span(&normal));
+            Keyed(cut * bonus, plane)
+        };
+        let any = axes.map(|axis| across(axis, AXIS_BONUS)).chain(spread.map(|normal| across(normal, 1.0)));
+        self.choose(any, count, &mut planes);
+
+        self.choose(self.through_deepest().into_iter().map(ranked), count, &mut planes);
+        planes
+    }
+
+    /// Planes down to the mark, or else the point of the skin, that is deepest in the hull.
+    fn through_deepest(&self) -> Vec<Plane> {
+        let facets = Facets::new(Hull::from_mesh(&self.hull).planes());
+        let is_strained = self.weight > 0.1 * STRAIN_IN_FIRST_CUT && !self.aims.is_empty();
+        let bottoms = if is_strained { &self.aims[..] } else { self.sketch.on_skin() };
+        let Some(deepest) = bottoms.iter().min_by_key(|point| Keyed(facets.highest(point).0, ())) else {
+            return Vec::new();
+        };
+        let frame = frame_around(&facets.normal(facets.highest(deepest).1));
+        let spins = (0..8).map(|step| (PI * f64::from(step) / 8.0).sin_cos());
+        let normals = spins.map(|(sin, cos)| frame * Vector::new(cos, sin, 0.0)).chain(self.around.axes);
+        normals.map(|normal| Plane::through(deepest, normal)).collect()
+    }
+
+    /// Adds the `count` best of `ranked` that are unlike each other.
+    fn choose(&self, ranked: impl Iterator<Item = Keyed<Plane>>, count: usize, chosen: &mut Vec<Plane>) {
+        let (first, half) = (chosen.len(), self.around.half_extents);
+        for Keyed(_, plane) in ranked.sorted().rev() {
+            let is_like = |other: &Plane| {
+                let alignment = other.normal.dot(&plane.normal);
+                let apart = other.height(&self.around.center) * alignment.signum() - plane.height(&self.around.center);
+                alignment.abs() > ALIKE && apart.abs() < (1.0 - ALIKE) * (half.min() + half.max())
+            };
+            if chosen.len() < first + count && !chosen[first..].iter().any(is_like) && self.divides(&plane) {
+                chosen.push(plane);
             }
         }
-        Some(best.1)
     }
 }

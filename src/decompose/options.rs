@@ -9,29 +9,50 @@ use crate::{Length, Result, limits};
 #[serde(default)]
 pub struct DecomposeOptions {
     /// No point of any hull is farther than this from the solid, as 0.005 or 2%
-    #[cfg_attr(feature = "cli", arg(long, value_name = "T", default_value_t = Self::default().tolerance))]
-    pub tolerance: Length,
+    /// [default: 2%, or a tenth of a slender part's width]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "T"))]
+    pub tolerance: Option<Length>,
     /// At most this many hulls for each part; it wins over the tolerance
     #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
     pub max_hulls: Option<usize>,
+    /// Share at most this many hulls among the parts of each input, where they help most; it wins over the tolerance
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
+    pub budget: Option<usize>,
     /// At most this many vertices in each hull
     #[cfg_attr(feature = "cli", arg(long, value_name = "N", default_value_t = Self::default().max_vertices))]
     pub max_vertices: usize,
     /// Grow every hull by this skin width, on top of the tolerance
     #[cfg_attr(feature = "cli", arg(long, value_name = "T", default_value_t = Self::default().margin))]
     pub margin: Length,
+    /// How long to search, from 0.1, which suits an editor, to 100
+    #[cfg_attr(feature = "cli", arg(long, value_name = "X", default_value_t = Self::default().effort))]
+    pub effort: f64,
+    /// Also measure fewer hulls, for a chart of excess against count
+    #[cfg_attr(feature = "cli", arg(skip))]
+    pub curve: bool,
 }
 
 impl Default for DecomposeOptions {
     fn default() -> Self {
-        Self { tolerance: Length::Percent(2.0), max_hulls: None, max_vertices: 64, margin: Length::Units(0.0) }
+        Self {
+            tolerance: None,
+            max_hulls: None,
+            budget: None,
+            max_vertices: 64,
+            margin: Length::Units(0.0),
+            effort: 1.0,
+            curve: false,
+        }
     }
 }
 
 impl DecomposeOptions {
     /// Refuses options that are out of range.
     pub fn check(&self) -> Result<()> {
-        self.tolerance.check("tolerance", false).and(self.margin.check("margin", true))?;
+        self.tolerance.map_or(Ok(()), |tolerance| tolerance.check("tolerance", false))?;
+        self.margin.check("margin", true)?;
+        require((0.1..=100.0).contains(&self.effort), "effort", self.effort, "0.1 to 100")?;
+        self.budget.map_or(Ok(()), |budget| require_count("budget", budget, limits::BUDGET))?;
         self.max_hulls.map_or(Ok(()), |most| require_count("max-hulls", most, limits::HULLS))?;
         let expected = format_args!("4 to {}", limits::HULL_VERTICES);
         require((4..=limits::HULL_VERTICES).contains(&self.max_vertices), "max-vertices", self.max_vertices, expected)

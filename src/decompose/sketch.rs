@@ -1,139 +1,102 @@
-//! A coarse wireframe of a piece, on which trying a cut costs two small hulls.
+//! A coarse wireframe of some chunks, on which trying a cut costs two small hulls.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 use itertools::Itertools;
 
-use crate::geom::hull::convex_hull;
-use crate::geom::{Aabb, DisjointSets, Mesh, Point, Vector, polygon};
+use super::chunk::Chunk;
+use crate::geom::{Point, Vector};
 use crate::shape::{Convex, Cuboid};
-use crate::solid::{Piece, Plane, Solid};
 
-/// Steps along an edge of the cell, in looking for the stretches inside the solid.
-const EDGE_STEPS: usize = 8;
+/// The spacing of the grid is first tried at this share of what an even mesh would need, since a machined part has
+/// its vertices on a few edges. It then grows by this factor.
+const FINEST_SPACING: f64 = 0.3;
+const COARSENING: f64 = 1.5;
 
-pub struct Sketch<'a> {
-    solid: &'a Solid,
+pub struct Sketch {
     pub points: Vec<Point>,
-    edges: Vec<[u32; 2]>,
+    pub edges: Vec<[u32; 2]>,
+    /// The points after this many are the ends of struts alone.
+    skin_points: usize,
 }
 
-impl<'a> Sketch<'a> {
-    /// Joins the piece's vertices in the cells of a grid along the box `around` it, to leave about `count`.
-    pub fn new(piece: &Piece, solid: &'a Solid, around: &Cuboid, count: usize) -> Self {
-        let bounds = Aabb::around(piece.points.iter().copied());
-        let area: f64 = piece.polygons().map(|polygon| polygon::area(polygon).norm()).sum();
-        let spacing = match piece.points.len() {
-            corners if corners <= 5 * count => 1e-5,
-            _ if area > 0.0 => (1.3 * area / count as f64).sqrt().max(bounds.size() / count as f64),
-            _ => 1.5 * bounds.size() / (count as f64).sqrt(),
+impl Sketch {
+    /// Joins the vertices in each cell of a grid along the box `around` them, to leave at most `most`.
+    pub fn new(chunks: &[&Chunk], around: &Cuboid, most: usize) -> Self {
+        let struts = || chunks.iter().flat_map(|chunk| chunk.struts.as_flattened());
+        let points = chunks.iter().flat_map(|chunk| &chunk.points).chain(struts()).collect_vec();
+        let (frame, inverse_half) = (around.frame(), around.half_extents.map(|half| half.max(1e-12).recip()));
+        let in_box = points.iter().map(|point| frame.undo(point).component_mul(&inverse_half)).collect_vec();
+
+        let area: f64 = chunks.iter().map(|chunk| chunk.area).sum();
+        let even = (area / most as f64).sqrt().max(around.half_extents.max() / most as f64);
+        let mut spacing = match points.len() / most {
+            0 => 1e-5,
+            1..8 => FINEST_SPACING * even,
+            _ => even * 0.7,
         };
-        // A plate's two faces must not fall into one cell.
-        let (frame, spacing) = (around.frame(), around.half_extents.map(|half| spacing.min(half / 1.5).max(1e-9)));
-        let in_cells = |point: &Point| frame.undo(point).component_div(&spacing);
-        let outwardness = |point: &Point| frame.undo(point).component_div(&around.half_extents).norm_squared();
-        let (mut points, mut cells) = (Vec::<Point>::new(), HashMap::<[i32; 3], u32>::default());
-        let mut index_of = |point: &Point| {
-            let cell = in_cells(point).map(|value| (value + 0.5).floor() as i32).into();
-            let index = *cells.entry(cell).or_insert_with(|| {
-                points.push(*point);
-                points.len() as u32 - 1
-            });
-            // The outermost point stands for its cell, which keeps corners sharp.
-            let kept = &mut points[index as usize];
-            if outwardness(point) > outwardness(kept) {
-                *kept = *point;
+        let (kept, index_of) = loop {
+            // A plate's two faces must not fall into one cell.
+            let cells = around.half_extents.map(|half| (half / spacing).max(1.5));
+            match clustered(&in_box, &cells, most.max(125)) {
+                Ok(clusters) => break clusters,
+                Err(share) => spacing *= share.sqrt().recip().clamp(1.15, COARSENING),
             }
-            index
         };
-        let (mut edges, mut indices) = (Vec::new(), Vec::new());
-        let mut join = |a: u32, b: u32| edges.extend((a != b).then_some([a.min(b), a.max(b)]));
-        for polygon in piece.polygons() {
-            indices.extend(polygon.iter().map(&mut index_of));
-            (0..indices.len()).for_each(|k| join(indices[k], indices[(k + 1) % indices.len()]));
-            indices.clear();
-        }
-        // Where an edge of the cell runs through the solid, it bounds the piece as the skin does.
-        for [from, to] in piece.cell.edges().filter(|_| solid.has_inside()) {
-            let steps = (0..=EDGE_STEPS)
-                .map(|step| from.lerp(&to, step as f64 / EDGE_STEPS as f64))
-                .map(|point| (point, solid.contains(&point)))
-                .collect_vec();
-            for run in steps.chunk_by(|a, b| a.1 == b.1).filter(|run| run[0].1) {
-                let ends = [run[0].0, run[run.len() - 1].0];
-                let nearest = ends.map(|end| {
-                    points
-                        .iter()
-                        .position_min_by(|a, b| (*a - end).norm_squared().total_cmp(&(*b - end).norm_squared()))
-                });
-                let first = points.len() as u32;
-                points.extend(ends);
-                join(first, first + 1);
-                (0..2).zip(nearest).for_each(|(end, nearest)| {
-                    nearest.into_iter().for_each(|nearest| join(first + end, nearest as u32))
-                });
+
+        let of_chunks = chunks.iter().map(|chunk| chunk.points.len()).sum();
+        let skin_points = index_of[..of_chunks].iter().max().map_or(0, |&last| last as usize + 1);
+        let points = kept.iter().map(|&point| *points[point]).collect();
+        let mut sketch = Self { points, edges: Vec::new(), skin_points };
+        let mut is_joined = vec![false; kept.len() * kept.len()];
+        let mut join = |a: u32, b: u32| {
+            let (low, high) = (a.min(b), a.max(b));
+            if low != high && !std::mem::replace(&mut is_joined[low as usize * kept.len() + high as usize], true) {
+                sketch.edges.push([low, high]);
+            }
+        };
+        let mut rest = &index_of[..];
+        for chunk in chunks {
+            let own = rest.split_off(..chunk.points.len()).unwrap_or_default();
+            for &[a, b] in &chunk.edges {
+                join(own[a as usize], own[b as usize]);
             }
         }
-        edges.sort_unstable();
-        edges.dedup();
+        for &[a, b] in rest.as_chunks().0 {
+            join(a, b);
+        }
         // Ties cost the hulls exact arithmetic, and flat faces are full of them.
         let mut rng = fastrand::Rng::with_seed(0);
-        points.iter_mut().for_each(|point| *point += Vector::from_fn(|_, _| 2e-7 * (rng.f64() - 0.5)));
-        Self { solid, points, edges }
+        for point in &mut sketch.points {
+            *point += Vector::from_fn(|_, _| 2e-8 * (rng.f64() - 0.5));
+        }
+        sketch
     }
 
-    /// The points of each connected piece that is left by a cut, with the edges' crossings of the plane.
-    pub fn pieces(&self, plane: &Plane) -> Vec<Vec<Point>> {
-        let heights = self.points.iter().map(|point| plane.height(point)).collect_vec();
-        let is_front = |index: usize| heights[index] > 0.0;
-        let (mut sets, mut crossings) = (DisjointSets::new(self.points.len()), Vec::new());
-        for [a, b] in self.edges.iter().map(|edge| edge.map(|index| index as usize)) {
-            if is_front(a) == is_front(b) {
-                sets.join(a, b);
-            } else {
-                let lift = plane.normal * 1e-9 * (crossings.len() * 37 % 101) as f64;
-                let point = Plane::cut((&self.points[a], heights[a]), (&self.points[b], heights[b])) + lift;
-                crossings.extend([(a, point), (b, point)]);
-            }
-        }
-        let mut groups: Vec<(bool, Aabb, Vec<Point>)> = Vec::new();
-        let mut group_of = vec![usize::MAX; self.points.len()];
-        for (index, point) in self.points.iter().copied().enumerate().chain(crossings) {
-            // A cloud has no edges, and its points are not pieces.
-            let root = if self.edges.is_empty() {
-                usize::from(is_front(index)).min(group_of.len() - 1)
-            } else {
-                sets.root(index)
-            };
-            if group_of[root] == usize::MAX {
-                group_of[root] = groups.len();
-                groups.push((is_front(index), Aabb::EMPTY, Vec::new()));
-            }
-            let (_, bounds, points) = &mut groups[group_of[root]];
-            *bounds = bounds.union(&Aabb { min: point, max: point });
-            points.push(point);
-        }
-        let mut apart: Vec<(bool, Aabb, Vec<Point>)> = Vec::new();
-        for mut group in groups {
-            while let Some(other) =
-                apart.iter().position(|other| other.0 == group.0 && self.are_joined(&other.1, &group.1))
-            {
-                let other = apart.swap_remove(other);
-                group.1 = group.1.union(&other.1);
-                group.2.extend(other.2);
-            }
-            apart.push(group);
-        }
-        apart.into_iter().map(|group| group.2).collect()
+    pub fn on_skin(&self) -> &[Point] {
+        &self.points[..self.skin_points]
     }
+}
 
-    /// Whether two patches of skin, by their bounds, are faces of one piece: the wireframe has no inside to show that.
-    fn are_joined(&self, a: &Aabb, b: &Aabb) -> bool {
-        a.meets(b) || [0.5, 0.3, 0.7].iter().all(|&share| self.solid.contains(&a.center().lerp(&b.center(), share)))
+/// The points that stand for the cells of a grid, and which of those stands for each point. The points are within one
+/// of the origin, and that length has so many `cells`. With more than `most` in use, it tells how far it got.
+fn clustered(points: &[Point], cells: &Vector, most: usize) -> Result<(Vec<usize>, Vec<u32>), f64> {
+    let mut in_use = HashMap::<u64, u32>::with_capacity(most);
+    let (mut kept, mut index_of) = (Vec::<usize>::new(), Vec::with_capacity(points.len()));
+    for (own, point) in points.iter().enumerate() {
+        let cell = point.component_mul(cells).map(|value| (value + 1_048_576.5) as u64);
+        let index = *in_use.entry(cell.x << 42 | cell.y << 21 | cell.z).or_insert_with(|| {
+            kept.push(own);
+            kept.len() as u32 - 1
+        });
+        if kept.len() > most {
+            return Err(own as f64 / points.len() as f64);
+        }
+        // The outermost point stands for its cell, which keeps corners sharp.
+        let other = &mut kept[index as usize];
+        if point.norm_squared() > points[*other].norm_squared() {
+            *other = own;
+        }
+        index_of.push(index);
     }
-
-    /// The hulls of [`pieces`](Self::pieces), and how many pieces there are, flat ones included.
-    pub fn hulls(&self, plane: &Plane) -> (Vec<Mesh>, usize) {
-        let pieces = self.pieces(plane);
-        (pieces.iter().filter_map(|points| convex_hull(points)).collect(), pieces.len())
-    }
+    Ok((kept, index_of))
 }

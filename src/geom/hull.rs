@@ -3,32 +3,45 @@
 //! Every decision on which side of a face a point lies is exact, so the result is always a closed
 //! convex surface, whatever the input's duplicates, ties and slivers.
 
-use super::{Mesh, Point, Vector};
+use std::collections::BinaryHeap;
+
+use super::{Keyed, Mesh, Point, Vector};
 
 const NONE: u32 = u32::MAX;
 
 /// The hull of `points`, wound outward, or `None` if they all lie in one plane.
 pub fn convex_hull(points: &[Point]) -> Option<Mesh> {
-    let mut builder = Builder::new(points)?;
-    while let Some(face) = builder.pending.pop() {
-        let Face { alive, farthest, .. } = builder.faces[face as usize];
-        if alive && farthest != NONE {
-            builder.add_vertex(face, farthest);
+    rough_hull(points, 0.0)
+}
+
+/// As [`convex_hull`], but without the points that are within about `slack` of a face when their turn comes.
+pub fn rough_hull(points: &[Point], slack: f64) -> Option<Mesh> {
+    Some(Builder::new(points, slack)?.completed().into_mesh())
+}
+
+/// The faces of [`rough_hull`], as indices into `points`.
+pub fn rough_faces(points: &[Point], slack: f64) -> Vec<[u32; 3]> {
+    Builder::new(points, slack).map_or(Vec::new(), |builder| builder.completed().triangles().collect())
+}
+
+/// A rough hull of at most `most` of the points, four or more. Each next one adds about the most volume.
+pub fn inner_hull(points: &[Point], most: usize, slack: f64) -> Option<Mesh> {
+    let mut builder = Builder::new(points, slack)?;
+    let mut tallest = BinaryHeap::new();
+    let mut vertices = 4;
+    while vertices < most {
+        for face in std::mem::take(&mut builder.pending) {
+            let apex = builder.faces[face as usize].farthest;
+            tallest.extend((apex != NONE).then(|| Keyed(builder.gain(face), (face, apex))));
+        }
+        let Some(Keyed(_, (face, apex))) = tallest.pop() else { break };
+        // The slot may hold another face by now.
+        if builder.faces[face as usize].alive && builder.faces[face as usize].farthest == apex {
+            builder.add_vertex(face, apex);
+            vertices = (builder.faces.len() - builder.free.len()) / 2 + 2;
         }
     }
-    let mut renumbered = builder.next_outside;
-    renumbered.fill(NONE);
-    let mut vertices = Vec::new();
-    let mut renumber = |index: u32| {
-        if renumbered[index as usize] == NONE {
-            renumbered[index as usize] = vertices.len() as u32;
-            vertices.push(points[index as usize]);
-        }
-        renumbered[index as usize]
-    };
-    let triangles =
-        builder.faces.iter().filter(|face| face.alive).map(|face| face.corners.map(&mut renumber)).collect();
-    Some(Mesh::trusted(vertices, triangles))
+    Some(builder.into_mesh())
 }
 
 /// Triangles that tile the convex polygon around points that lie in a plane with this `normal`,
@@ -55,6 +68,8 @@ struct Face {
     normal: Vector,
     /// Bounds the rounding error of `normal · (point − origin)`.
     doubt: f64,
+    /// A point must be higher than this to count as outside.
+    slack: f64,
     /// The head of the list of points outside this face.
     first_outside: u32,
     farthest: u32,
@@ -66,6 +81,7 @@ struct Builder<'a> {
     points: &'a [Point],
     /// Bounds any coordinate of the difference of two points.
     span: f64,
+    slack: f64,
     faces: Vec<Face>,
     free: Vec<u32>,
     pending: Vec<u32>,
@@ -77,17 +93,18 @@ struct Builder<'a> {
 }
 
 impl<'a> Builder<'a> {
-    fn new(points: &'a [Point]) -> Option<Self> {
+    fn new(points: &'a [Point], slack: f64) -> Option<Self> {
         let [a, b, c, d] = first_tetrahedron(points)?;
         let mut builder = Self {
             points,
             span: super::Aabb::around(points.iter().copied()).size(),
-            faces: Vec::with_capacity(points.len().min(256)),
-            free: Vec::new(),
+            slack,
+            faces: Vec::with_capacity((2 * points.len()).min(256)),
+            free: Vec::with_capacity(32),
             pending: vec![0, 1, 2, 3],
             next_outside: vec![NONE; points.len()],
             face_from: vec![NONE; points.len()],
-            visible: Vec::new(),
+            visible: Vec::with_capacity(32),
             cone: vec![0, 1, 2, 3],
         };
         for (corners, neighbours) in
@@ -99,14 +116,53 @@ impl<'a> Builder<'a> {
         Some(builder)
     }
 
+    fn completed(mut self) -> Self {
+        while let Some(face) = self.pending.pop() {
+            let Face { alive, farthest, .. } = self.faces[face as usize];
+            if alive && farthest != NONE {
+                self.add_vertex(face, farthest);
+            }
+        }
+        self
+    }
+
+    /// Six times the volume that a face's farthest point adds over that face and its neighbours.
+    fn gain(&self, face: u32) -> f64 {
+        let Face { farthest, farthest_height, neighbours, .. } = self.faces[face as usize];
+        let over = |other: &Face| other.normal.dot(&(self.points[farthest as usize] - other.origin)).max(0.0);
+        farthest_height + neighbours.iter().map(|&other| over(&self.faces[other as usize])).sum::<f64>()
+    }
+
+    fn triangles(&self) -> impl Iterator<Item = [u32; 3]> {
+        self.faces.iter().filter(|face| face.alive).map(|face| face.corners)
+    }
+
+    fn into_mesh(mut self) -> Mesh {
+        let mut renumbered = std::mem::take(&mut self.next_outside);
+        renumbered.fill(NONE);
+        let mut vertices = Vec::new();
+        let mut renumber = |index: u32| {
+            if renumbered[index as usize] == NONE {
+                renumbered[index as usize] = vertices.len() as u32;
+                vertices.push(self.points[index as usize]);
+            }
+            renumbered[index as usize]
+        };
+        let triangles = self.triangles().map(|corners| corners.map(&mut renumber)).collect();
+        Mesh::trusted(vertices, triangles)
+    }
+
+    #[inline]
     fn add_face(&mut self, corners: [u32; 3], neighbours: [u32; 3]) -> u32 {
         let [origin, b, c] = corners.map(|index| self.points[index as usize]);
         let (u, v) = (b - origin, c - origin);
+        let normal = u.cross(&v);
         let face = Face {
             corners,
             neighbours,
             origin,
-            normal: u.cross(&v),
+            normal,
+            slack: self.slack * normal.abs().sum(),
             doubt: 8.0 * f64::EPSILON * u.abs().sum() * v.abs().sum() * self.span,
             first_outside: NONE,
             farthest: NONE,
@@ -136,12 +192,20 @@ impl<'a> Builder<'a> {
     /// Gives `point` to the first new face that it is outside of, if any.
     #[inline]
     fn assign(&mut self, point: u32) {
-        let outside = self.cone.iter().map(|&face| (face, self.height(face, point))).find(|&(_, height)| height > 0.0);
-        if let Some((face, height)) = outside {
-            let face = &mut self.faces[face as usize];
-            self.next_outside[point as usize] = std::mem::replace(&mut face.first_outside, point);
-            if height > face.farthest_height {
-                (face.farthest, face.farthest_height) = (point, height);
+        let position = self.points[point as usize];
+        for &index in &self.cone {
+            let face = &self.faces[index as usize];
+            if face.normal.dot(&(position - face.origin)) < face.slack - face.doubt {
+                continue;
+            }
+            let height = self.height(index, point);
+            let face = &mut self.faces[index as usize];
+            if height > face.slack {
+                self.next_outside[point as usize] = std::mem::replace(&mut face.first_outside, point);
+                if height > face.farthest_height {
+                    (face.farthest, face.farthest_height) = (point, height);
+                }
+                return;
             }
         }
     }

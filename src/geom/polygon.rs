@@ -80,3 +80,15 @@ fn split(vertices: &[Point], corners: &[u32], triangles: &mut Vec<[u32; 3]>) {
     triangles.extend(skipped.map(|at| [corners.len() - 1, 0, 1].map(|step| corners[(at + step) % corners.len()])));
     triangles.resize(end.max(triangles.len()), [corners[0]; 3]);
 }
+
+/// The part of a segment where `height`, which is affine, is above zero.
+pub fn above([from, to]: [Point; 2], height: impl Fn(&Point) -> f64) -> Option<[Point; 2]> {
+    let (start, end) = (height(&from), height(&to));
+    let crossing = || from.lerp(&to, start / (start - end));
+    match (start > 0.0, end > 0.0) {
+        (true, true) => Some([from, to]),
+        (true, false) => Some([from, crossing()]),
+        (false, true) => Some([crossing(), to]),
+        (false, false) => None,
+    }
+}

@@ -113,26 +113,26 @@ impl Measure for FromSegment {
 }
 
 /// The running maximum of each lane, and the block that it came from.
-struct Leader<S: Simd> {
+pub(super) struct Leader<S: Simd> {
     value: f64x8<S>,
     block: f64x8<S>,
 }
 
 impl<S: Simd> Leader<S> {
     #[inline(always)]
-    fn new(simd: S) -> Self {
+    pub fn new(simd: S) -> Self {
         Self { value: f64x8::splat(simd, f64::NEG_INFINITY), block: f64x8::splat(simd, 0.0) }
     }
 
     #[inline(always)]
-    fn offer(&mut self, value: f64x8<S>, block: f64x8<S>) {
+    pub fn offer(&mut self, value: f64x8<S>, block: f64x8<S>) {
         self.block = value.simd_gt(self.value).select(block, self.block);
         self.value = value.max(self.value);
     }
 
     /// The largest value, and the index of a point that has it.
     #[inline(always)]
-    fn winner(self) -> (f64, usize) {
+    pub fn winner(self) -> (f64, usize) {
         let value = self.value.reduce_max();
         let lane = self.value.simd_eq(value).to_bitmask().trailing_zeros() as usize % LANES;
         (value, self.block[lane] as usize * LANES + lane)
@@ -208,15 +208,6 @@ impl PointSet {
             None => self.blocks.push(Block::from_fn(|_| point)),
         }
         self.len += 1;
-    }
-
-    /// Keeps the first `len` points.
-    pub fn truncate(&mut self, len: usize) {
-        self.blocks.truncate(len.div_ceil(LANES));
-        self.len = len;
-        if let Some(block) = self.blocks.get_mut(len / LANES) {
-            *block = Block::from_fn(|lane| block.get(lane % (len % LANES)));
-        }
     }
 
     /// Adds the points that are not in the set yet. Tells whether there were any.

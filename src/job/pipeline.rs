@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::Subject;
 use crate::cover::{cover_parts, single_fits};
-use crate::decompose::{DecomposeOptions, decompose_part};
+use crate::decompose::{DecomposeOptions, decompose_part, decompose_scene, tolerance_of};
 use crate::descent::{Backend, costs};
 use crate::fit::{FitOptions, fit_parts};
 use crate::geom::cloud::{Cloud, Normalization};
@@ -171,13 +171,36 @@ impl Job for DecomposeOptions {
         DecomposeOptions::check(self)
     }
 
-    fn results(&self, parts: &Parts, control: &Control) -> Result<Vec<Found>> {
-        let decompose = |part, units, sheets: Option<&[bool]>| {
-            let subject = Subject::new(part, units, sheets, Some(self.tolerance));
-            let (fit, solid) = rayon::join(|| decompose_part(&subject, self, control), || subject.report());
-            Ok(Found { fits: vec![fit?], solid })
+    fn results<'a>(&self, parts: &Parts<'a>, control: &Control) -> Result<Vec<Found>> {
+        let subject = |part: &'a Part, units, sheets: Option<&[bool]>| {
+            Subject::new(part, units, sheets, Some(tolerance_of(&part.mesh, self)))
         };
-        parts.map(decompose).into_iter().collect()
+        let found = |(fit, solid)| Found { fits: vec![fit], solid };
+        let Some(budget) = self.budget else {
+            let results = parts.map(|part, units, sheets| decompose_part(&subject(part, units, sheets), self, control));
+            return results.into_iter().map_ok(found).collect();
+        };
+        let subjects = parts.map(subject);
+        let mut results = Vec::new();
+        for scene in parts.scenes {
+            let own = &subjects[results.len()..][..scene.parts.len()];
+            results.extend(decompose_scene(own, budget, self, control)?.into_iter().map(found));
+        }
+        Ok(results)
+    }
+
+    fn annotate(&self, _scene: &Scene, report: &mut Report) {
+        let is_past = |fit: &Fit| fit.protrusion > fit.tolerance.map(|tolerance| tolerance + fit.margin);
+        let is_short = |part: &&PartReport| {
+            part.fits.iter().any(|fit| fit.margin > 0.0 && fit.tolerance.is_some() && is_past(fit))
+        };
+        let names = report.parts.iter().filter(is_short).map(|part| &part.name).collect_vec();
+        if !names.is_empty() && self.max_hulls.or(self.budget).is_none() {
+            report.notes.push(format!(
+                "with so few vertices, the margin adds more than itself at the corners of {}; raise `--max-vertices`",
+                crate::text::some_of(&names)
+            ));
+        }
     }
 }
 

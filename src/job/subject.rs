@@ -6,11 +6,11 @@ use crate::Length;
 use crate::geom::Pose;
 use crate::geom::cloud::Normalization;
 use crate::geom::tolerance::EXPORT_ROOM;
-use crate::report::{Fit, Method, SolidReport, Stage};
+use crate::report::{CurvePoint, Fit, Method, SolidReport, Stage};
 use crate::scene::Part;
-use crate::shape::union::union_volumes;
+use crate::shape::union::{union_volume, union_volumes};
 use crate::shape::{Kind, Shape};
-use crate::solid::{Aim, Body, Solid, protrusion};
+use crate::solid::{Aim, Body, Bracket, SHELL, Solid};
 
 pub struct Subject<'a> {
     pub part: &'a Part,
@@ -18,7 +18,20 @@ pub struct Subject<'a> {
     /// In local coordinates, as is the solid.
     pub body: Body,
     pub solid: Solid,
+    /// What holes were closed for.
+    pub tolerance: Option<Length>,
     /// Spent on building them.
+    seconds: f64,
+}
+
+/// How well some shapes fit, in local coordinates.
+#[derive(Clone, Copy)]
+pub struct Measures {
+    union: f64,
+    /// The volume of the union that is outside the solid.
+    outside: f64,
+    /// A bound on their distance from the skin and the inside.
+    reach: f64,
     seconds: f64,
 }
 
@@ -31,7 +44,7 @@ impl<'a> Subject<'a> {
         let other_poses = part.other_poses.faces().map(|face| face.map(|corner| units.to_local(&corner)));
         let body = part.body(units, sheets);
         let solid = Solid::new(&body, other_poses, aim);
-        Self { part, units, body, solid, seconds: began.elapsed().as_secs_f64() }
+        Self { part, units, body, solid, tolerance, seconds: began.elapsed().as_secs_f64() }
     }
 
     pub fn report(&self) -> Option<SolidReport> {
@@ -64,8 +77,39 @@ impl<'a> Subject<'a> {
         [union, if shapes.len() == 1 { exact.unwrap_or(outside).max(0.0) } else { outside }]
     }
 
-    /// The fit of local `shapes` that cover the solid, measured. They include the local `margin`, and `stages` have
-    /// local volumes without it. `known` is a local bound on their protrusion without it, if one is proven already.
+    /// Of local `shapes` that cover the solid. The `report` of the solid has its volume, which spares sampling it.
+    pub fn measure(&self, shapes: &[Shape], protrusion: Bracket, report: Option<&SolidReport>) -> Measures {
+        let reach = || protrusion.narrowed(shapes, &self.solid);
+        // A sheet is weighed as a shell, which is not part of the solid's volume.
+        let is_solid = |report: &&SolidReport| {
+            let shells = SHELL * report.sheet_area * self.part.mesh.bounds().size();
+            self.solid.has_inside()
+                && shells <= 2e-3 * report.mass.volume
+                && self.part.other_poses.vertices().is_empty()
+        };
+        let volumes = || match report.filter(is_solid) {
+            Some(report) => {
+                let union = union_volume(shapes);
+                [union, (union - report.mass.volume / self.units.volume_to_file(1.0)).max(0.0)]
+            }
+            None => self.volumes(shapes),
+        };
+        let (([union, outside], reach), seconds) = timed(|| rayon::join(volumes, reach));
+        Measures { union, outside, reach, seconds }
+    }
+
+    /// In the file's units.
+    fn protrusion_of(&self, measures: &Measures) -> f64 {
+        // Just under the room, so that rounding cannot lift the sum above the tolerance.
+        (measures.reach + self.solid.accuracy + 0.999 * EXPORT_ROOM) * self.units.scale
+    }
+
+    pub fn curve_point(&self, count: usize, measures: &Measures) -> CurvePoint {
+        let excess_volume = self.units.volume_to_file(measures.outside);
+        CurvePoint { count, excess_volume, protrusion: self.protrusion_of(measures) }
+    }
+
+    /// The fit of local `shapes`. They include the local `margin`, and `stages` have local volumes without it.
     pub fn fit_of(
         &self,
         kind: Kind,
@@ -73,11 +117,9 @@ impl<'a> Subject<'a> {
         shapes: &[Shape],
         mut stages: Vec<Stage>,
         margin: f64,
-        known: Option<f64>,
+        measures: Measures,
     ) -> Fit {
-        let known = if margin == 0.0 { known } else { None };
-        let reach = || protrusion(shapes, &self.solid).min(known.unwrap_or(f64::INFINITY));
-        let (([union, outside], reach), seconds) = timed(|| rayon::join(|| self.volumes(shapes), reach));
+        let Measures { union, outside, seconds, .. } = measures;
         if let Some(last) = stages.last_mut()
             && margin == 0.0
         {
@@ -91,8 +133,7 @@ impl<'a> Subject<'a> {
         fit.seconds += self.seconds + seconds;
         fit.excess_volume = Some(self.units.volume_to_file(outside));
         fit.excess = (union - outside > 1e-6 * union).then(|| outside / (union - outside));
-        // Just under the room, so that rounding cannot lift the sum above the tolerance.
-        fit.protrusion = Some((reach + self.solid.accuracy + 0.999 * EXPORT_ROOM) * self.units.scale);
+        fit.protrusion = Some(self.protrusion_of(&measures));
         if margin > 0.0 {
             fit.record_margin(margin * self.units.scale);
         }

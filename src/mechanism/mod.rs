@@ -62,7 +62,8 @@ impl<'a> Mechanism<'a> {
         let mut links = Vec::new();
         let mut fitted = Vec::new();
         // URDF has one root, and it sits at the origin.
-        let needs_base = !matches!(bodies, [only] if only.part_to_world == Pose::default() || (are_free && !only.is_bone));
+        let needs_base =
+            !matches!(bodies, [only] if only.part_to_world == Pose::default() || (are_free && !only.is_bone));
         if needs_base {
             let mut names = UniqueNames::default();
             for body in bodies {

@@ -7,7 +7,8 @@ use super::canvas::*;
 use crate::{CurvePoint, Error, Kind, Report, Result};
 
 /// Excess volume and protrusion against the number of shapes, over all parts, for each kind of cover.
-/// The report must have been made with [`FitOptions::curve`](crate::FitOptions::curve).
+/// The report must have been made with [`FitOptions::curve`](crate::FitOptions::curve) or
+/// [`DecomposeOptions::curve`](crate::DecomposeOptions::curve).
 pub fn curve(report: &Report, format: ImageFormat) -> Result<Vec<u8>> {
     let fits = || report.parts.iter().flat_map(|part| &part.fits).filter(|fit| !fit.curve.is_empty());
     let of_kind = |kind: Kind| {
@@ -24,7 +25,7 @@ pub fn curve(report: &Report, format: ImageFormat) -> Result<Vec<u8>> {
     };
     let curves = fits().map(|fit| fit.kind).unique().map(of_kind).collect_vec();
     if curves.is_empty() {
-        return Err(Error::Invalid("the report has no curve; make it with `fit --count N --curve FILE`".into()));
+        return Err(Error::Invalid("the report has no curve; make it with `--curve FILE`".into()));
     }
     Curves { source: &report.source, curves }.render(format)
 }

@@ -40,6 +40,9 @@ pub struct Fit {
     /// No point of any shape is farther than this from the solid.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub protrusion: Option<f64>,
+    /// Of a decomposition: the tolerance that applied to this part. A cap or a budget wins over it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tolerance: Option<f64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub proof: Option<Proof>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -59,6 +62,14 @@ pub struct CurvePoint {
     pub count: usize,
     pub excess_volume: f64,
     pub protrusion: f64,
+}
+
+impl CurvePoint {
+    /// 1, 2, 3, 4, 6, 8, 12 and so on.
+    pub(crate) fn counts_below(limit: usize) -> impl Iterator<Item = usize> {
+        let next = |&count: &usize| Some(count + (1 << count.ilog2().saturating_sub(1)));
+        std::iter::successors(Some(1), next).take_while(move |&count| count < limit)
+    }
 }
 
 /// Where a fit stood after one stage.
@@ -149,6 +160,7 @@ impl Fit {
             excess_volume: None,
             excess: None,
             protrusion: None,
+            tolerance: None,
             proof: None,
             trace: None,
             curve: Vec::new(),

@@ -4,27 +4,25 @@ use rayon::prelude::*;
 
 use super::{Convex, Shape};
 use crate::geom::triangle::closest_point;
-use crate::geom::{Aabb, Point, Vector, even_points};
+use crate::geom::{Aabb, Facets, Keyed, Point, Vector, even_points};
 
 /// Points drawn for all the shapes together, and the fewest for one.
 const SAMPLES: usize = 1 << 14;
-const FEWEST_SAMPLES: usize = 256;
+const FEWEST_SAMPLES: usize = 128;
 
 /// A shape prepared for many tests of whether it holds a point.
 pub struct Region<'a> {
     shape: &'a Shape,
     pub bounds: Aabb,
-    /// A hull's outward normals, each with its plane's height.
-    planes: Vec<(Vector, f64)>,
-    faces: Vec<[Point; 3]>,
+    /// Of a hull.
+    planes: Facets,
+    faces: Vec<(Vector, [Point; 3])>,
 }
 
 impl<'a> Region<'a> {
     pub fn new(shape: &'a Shape) -> Self {
-        let (planes, faces) = match shape {
-            Shape::Hull(hull) => hull.facets().map(|(normal, face)| ((normal, normal.dot(&face[0])), face)).unzip(),
-            _ => Default::default(),
-        };
+        let faces: Vec<_> = if let Shape::Hull(hull) = shape { hull.facets().collect() } else { Vec::new() };
+        let planes = Facets::new(faces.iter().map(|(normal, face)| (*normal, face[0])));
         Self { shape, bounds: shape.bounds(), planes, faces }
     }
 
@@ -32,7 +30,7 @@ impl<'a> Region<'a> {
     pub fn holds(&self, point: &Point) -> bool {
         self.bounds.distance_squared(point) == 0.0
             && match self.shape {
-                Shape::Hull(_) => self.planes.iter().all(|(normal, height)| normal.dot(point) <= *height),
+                Shape::Hull(_) => self.planes.depth(point).is_some(),
                 primitive => primitive.distance(point).0 <= 0.0,
             }
     }
@@ -41,20 +39,25 @@ impl<'a> Region<'a> {
     /// The height has the sign of the point's distance from the shape.
     #[inline]
     pub fn supporting_plane(&self, point: &Point) -> (f64, Vector) {
-        let heights = self.planes.iter().map(|(normal, height)| (normal.dot(point) - height, normal));
-        let highest = heights.reduce(|best, next| if next.0 > best.0 { next } else { best });
-        highest.map_or_else(|| self.shape.distance(point), |(height, normal)| (height, *normal))
+        if self.planes.is_empty() {
+            return self.shape.distance(point);
+        }
+        let (height, plane) = self.planes.highest(point);
+        (height, self.planes.normal(plane))
     }
 
     /// As [`supporting_plane`](Self::supporting_plane), but from outside it is the plane through the closest
     /// point. Beyond a sharp edge, that is much farther than any face's plane.
     pub fn nearest_plane(&self, point: &Point) -> (f64, Vector) {
-        let facing = self.planes.iter().zip(&self.faces).filter(|((normal, height), _)| normal.dot(point) > *height);
-        let offset = facing
-            .map(|(_, face)| point - closest_point(face, point))
-            .min_by(|a, b| a.norm_squared().total_cmp(&b.norm_squared()));
-        offset
-            .and_then(|offset| Some((offset.norm(), offset.try_normalize(1e-9)?)))
+        let mut least: Option<Keyed<Vector>> = None;
+        self.planes.for_each_below(point, |face, height| {
+            if least.is_none_or(|least| height * height < least.0) {
+                let offset = point - closest_point(&self.faces[face].1, point);
+                least = least.into_iter().chain([Keyed(offset.norm_squared(), offset)]).min();
+            }
+        });
+        least
+            .and_then(|Keyed(_, offset)| Some((offset.norm(), offset.try_normalize(1e-9)?)))
             .unwrap_or_else(|| self.supporting_plane(point))
     }
 

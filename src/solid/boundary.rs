@@ -6,7 +6,7 @@
 use itertools::Itertools;
 
 use super::Winding;
-use crate::geom::polygon::{fan, split_convex};
+use crate::geom::polygon::{above, fan, split_convex};
 use crate::geom::{Aabb, Point, Vector, middle_of, triangle};
 
 /// Beside a hole, the solid's edge crosses faces where no other face does. They are quartered to follow it, down to a
@@ -201,17 +201,5 @@ impl<'a> Face<'a> {
             [true, true] => Lie::BothSides,
             [false, false] => Lie::NeitherSide,
         }
-    }
-}
-
-/// The part of a segment where `height`, which is affine, is above zero.
-fn above([from, to]: Segment, height: impl Fn(&Point) -> f64) -> Option<Segment> {
-    let (start, end) = (height(&from), height(&to));
-    let crossing = || from.lerp(&to, start / (start - end));
-    match (start > 0.0, end > 0.0) {
-        (true, true) => Some([from, to]),
-        (true, false) => Some([from, crossing()]),
-        (false, true) => Some([crossing(), to]),
-        (false, false) => None,
     }
 }

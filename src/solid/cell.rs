@@ -86,8 +86,10 @@ impl<T: Copy + Default> Cell<T> {
         (!self.corners.is_empty()).then(|| self.points().sum::<Point>() / self.corners.len() as f64)
     }
 
-    pub fn edges(&self) -> impl Iterator<Item = [Point; 2]> {
-        let pairs = itertools::Itertools::array_combinations(self.corners.iter());
+    /// The edges around the face that the last cut made.
+    pub fn newest_edges(&self) -> impl Iterator<Item = [Point; 2]> {
+        let on_face = self.corners.iter().filter(|corner| corner.faces[2] + 1 == self.faces);
+        let pairs = itertools::Itertools::array_combinations(on_face);
         pairs.filter(|[a, b]| a.shared_faces(b).is_some()).map(|pair| pair.map(|corner| corner.point))
     }
 

@@ -11,12 +11,18 @@ pub fn stretch_in(bounds: &Aabb, origin: &Point, inverse: &Vector) -> Option<[f6
     (enters <= leaves).then_some([enters, leaves])
 }
 
-/// Where a line meets the faces in `tree`, in order.
-pub fn hits(tree: &Bvh, corners: impl Fn(usize) -> [Point; 3], origin: &Point, step: &Vector) -> Vec<f64> {
+/// Where a line meets the faces in `tree` between two places, in order.
+pub fn hits(
+    tree: &Bvh,
+    corners: impl Fn(usize) -> [Point; 3],
+    origin: &Point,
+    step: &Vector,
+    [from, to]: [f64; 2],
+) -> Vec<f64> {
     let inverse = step.map(f64::recip);
     let mut found = Vec::new();
     tree.for_each(
-        |bounds| stretch_in(bounds, origin, &inverse).is_some(),
+        |bounds| stretch_in(bounds, origin, &inverse).is_some_and(|[enters, leaves]| enters <= to && leaves >= from),
         |face| {
             let corners @ [a, b, c] = corners(face).map(|corner| corner - origin);
             let weights = Vector::new(b.cross(&c).dot(step), c.cross(&a).dot(step), a.cross(&b).dot(step));
@@ -25,6 +31,7 @@ pub fn hits(tree: &Bvh, corners: impl Fn(usize) -> [Point; 3], origin: &Point, s
             }
         },
     );
+    found.retain(|place| (from..=to).contains(place));
     found.sort_by(f64::total_cmp);
     found
 }

@@ -5,6 +5,7 @@
 
 pub mod boundary;
 mod cell;
+mod dent;
 mod islands;
 mod line;
 mod mass;
@@ -19,11 +20,13 @@ pub mod wrap;
 
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 pub use cell::{Cell, Plane};
-pub use mass::MassProperties;
+pub use mass::{MassProperties, SHELL};
 pub use membrane::Aim;
 pub use piece::Piece;
-pub use protrusion::{protrusion, protrusion_within};
+pub use protrusion::{Bracket, protrusion, protrusion_within};
 pub use shell::{Inside, Role, Sheets, Shell};
 pub use winding::Winding;
 
@@ -100,6 +103,15 @@ impl Solid {
         !self.winding.is_empty()
     }
 
+    /// Whether [`contains`](Self::contains) takes longer than finding the closest point.
+    pub fn is_slow_to_test(&self) -> bool {
+        self.winding.rims().are_many() || self.skin.len() > 50_000
+    }
+
+    pub fn area(&self) -> f64 {
+        self.skin.iter().map(|face| normal(face).norm() / 2.0).sum()
+    }
+
     pub fn is_cloud(&self) -> bool {
         self.is_cloud
     }
@@ -112,29 +124,32 @@ impl Solid {
 
     /// The point of the skin that is closest to `point`. `guess` is any point of the skin; a near one saves time.
     pub fn closest(&self, point: &Point, guess: Point) -> Point {
-        self.closest_within(point, guess, f64::INFINITY)
+        self.closest_roughly(point, guess, 0.0)
     }
 
-    /// As [`closest`](Self::closest), but any point may come back if none is within `reach`.
-    pub fn closest_within(&self, point: &Point, mut guess: Point, reach: f64) -> Point {
-        let start = (guess - point).norm_squared().min(reach * reach);
-        self.tree.minimize(
-            start,
-            |bounds| bounds.distance_squared(point),
-            |face, best| {
-                let face = &self.skin[face];
-                let across = normal(face);
-                if across.dot(&(point - face[0])).powi(2) > best * across.norm_squared() {
-                    return best;
-                }
-                let candidate = closest_point(face, point);
-                let distance_squared = (candidate - point).norm_squared();
-                if distance_squared < best {
-                    guess = candidate;
-                }
-                best.min(distance_squared)
-            },
-        );
+    /// As [`closest`](Self::closest), but it may be `slack` farther than the closest, which saves much more.
+    fn closest_roughly(&self, point: &Point, mut guess: Point, slack: f64) -> Point {
+        let worth_finding =
+            |squared: f64| if slack > 0.0 { (squared.sqrt() - slack).max(0.0).powi(2) } else { squared };
+        let mut least = (guess - point).norm_squared();
+        let bar = worth_finding(least);
+        let visit = |face: usize, bar: f64| {
+            let face = &self.skin[face];
+            let across = normal(face);
+            if across.dot(&(point - face[0])).powi(2) > bar * across.norm_squared()
+                || Aabb::around(*face).distance_squared(point) > bar
+            {
+                return bar;
+            }
+            let candidate = closest_point(face, point);
+            let squared = (candidate - point).norm_squared();
+            if squared >= least {
+                return bar;
+            }
+            (guess, least) = (candidate, squared);
+            worth_finding(squared)
+        };
+        self.tree.minimize(bar, |bounds| bounds.distance_squared(point), visit);
         guess
     }
 
@@ -152,9 +167,36 @@ impl Solid {
             && self.contains(&deepest)
     }
 
+    /// The stretches of a segment that lie inside and within `bounds`, unless they are shorter than `shortest`.
+    pub fn stretches(&self, [from, to]: [Point; 2], bounds: &Aabb, shortest: f64) -> Vec<[Point; 2]> {
+        let step = to - from;
+        let Some([enters, leaves]) = line::stretch_in(bounds, &from, &step.map(f64::recip)) else { return Vec::new() };
+        let (range, shortest) = ([enters.max(0.0), leaves.min(1.0)], shortest / step.norm());
+        if range[1] - range[0] < shortest {
+            return Vec::new();
+        }
+        let hits = line::hits(&self.tree, |face| self.skin[face], &from, &step, range);
+        let stretches = [range[0]].into_iter().chain(hits).chain([range[1]]).tuple_windows();
+        let long = stretches.filter(|(start, end)| end - start >= shortest);
+        let ends = long.map(|(start, end)| [from + step * start, from + step * end]);
+        ends.filter(|ends| self.contains(&crate::geom::middle_of(ends))).collect()
+    }
+
+    /// Whether a ray meets the skin.
+    pub fn is_hit_by(&self, origin: &Point, direction: &Vector) -> bool {
+        !line::hits(&self.tree, |face| self.skin[face], origin, direction, [0.0, f64::INFINITY]).is_empty()
+    }
+
     /// Zero inside.
     pub fn distance(&self, point: &Point) -> f64 {
         if self.contains(point) { 0.0 } else { (self.closest(point, self.skin[0][0]) - point).norm() }
+    }
+
+    /// The centre of mass, with overlaps counted twice and holes left open.
+    pub fn rough_center(&self) -> Point {
+        mass::rough_center(self.winding.mesh())
+            .filter(|center| self.bounds.distance_squared(center) == 0.0)
+            .unwrap_or(self.bounds.center())
     }
 
     /// The volume, if the mesh is closed and its triangles give that exactly; for overlapping pieces they do not.
@@ -166,9 +208,21 @@ impl Solid {
 /// About `count` points spread evenly over faces that are chosen in proportion to `weight`, each with its face's normal.
 pub fn on_skin(faces: &[[Point; 3]], count: usize, weight: impl Fn(&[Point; 3]) -> f64) -> Vec<(Point, Vector)> {
     let step = faces.iter().map(&weight).sum::<f64>() / count as f64;
+    spread_over(faces.iter().copied(), step, weight)
+}
+
+/// As [`on_skin`], with a point for each `step` of weight.
+pub fn spread_over(
+    faces: impl Iterator<Item = [Point; 3]>,
+    step: f64,
+    weight: impl Fn(&[Point; 3]) -> f64,
+) -> Vec<(Point, Vector)> {
     let (mut points, mut owed, mut numbers) = (Vec::new(), 0.5, even_points(usize::MAX));
-    for face @ [a, b, c] in faces.iter().filter(|_| step > 0.0) {
+    for ref face @ [a, b, c] in faces.filter(|_| step > 0.0) {
         owed += weight(face) / step;
+        if owed < 1.0 {
+            continue;
+        }
         // Folding the unit square along its diagonal gives the triangle.
         let folded = numbers
             .by_ref()

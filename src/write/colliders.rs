@@ -192,10 +192,11 @@ impl Target {
 /// How much farther the shapes of `fit` may reach before they pass the tolerance, if they are within one.
 fn room(report: &Report, part: &PartReport, fit: &Fit) -> f64 {
     let size = part.bounds().size();
-    let (Some(tolerance), Some(protrusion)) = (report.length_setting("tolerance"), fit.protrusion) else {
+    let tolerance = fit.tolerance.or(report.length_setting("tolerance").map(|length| length.on(size)));
+    let (Some(tolerance), Some(protrusion)) = (tolerance, fit.protrusion) else {
         return f64::INFINITY;
     };
-    let unused = tolerance.on(size) + fit.margin - protrusion;
+    let unused = tolerance + fit.margin - protrusion;
     // A part is at most two long in local coordinates.
     if unused >= 0.0 { unused + EXPORT_ROOM * size / 2.0 } else { f64::INFINITY }
 }

@@ -57,7 +57,7 @@ pub fn of_parts(
 /// The links of rigid bodies that have no mass at all. One that is fixed to a link with mass, as a sensor's housing is,
 /// is taken to be counted there. The base needs none unless it is to move, or masses are asked for.
 fn lacking_links<'a>(robot: &'a Robot, options: &ExportOptions) -> foldhash::HashSet<&'a str> {
-    let needs_base = options.dynamic || options.mass.or(options.density).is_some();
+    let needs_base = options.asks_for_masses();
     let mut is_lacking = robot.links.iter().map(|link| needs_base || link.parent.is_some()).collect_vec();
     for (index, link) in robot.links.iter().enumerate() {
         if link.inertial.is_some_and(|inertial| inertial.mass > MASSLESS) {

@@ -145,7 +145,7 @@ pub fn render(report: &Report, scene: Option<&Scene>, path: &Path, options: &Exp
             mjcf::write(&objects.mechanism(&bodies)?, objects.stands_along(), path, options, notes).into()
         }
         Format::Urdf => {
-            let bodies = objects.weighed(&urdf::TARGET, 1.0, notes)?;
+            let bodies = objects.for_urdf(&urdf::TARGET, notes)?;
             urdf::write(&objects.mechanism(&bodies)?, path, options, &mut export).into()
         }
         Format::Glb => glb::write(&objects.rigid(&glb::TARGET, Frame::OfPart, 1.0, notes)?)?,

@@ -60,6 +60,14 @@ impl<'a> Objects<'a> {
         Ok(self.bodies_in(target, &frames, &inertials, notes))
     }
 
+    /// As [`weighed`](Self::weighed), but a robot's own file gets no masses unless they are asked for.
+    pub fn for_urdf(&self, target: &Target, notes: &mut Vec<String>) -> Result<Vec<Body<'a>>> {
+        if self.report.is_of_robot() && !self.options.asks_for_masses() {
+            return Ok(target.bodies(self.report, notes));
+        }
+        self.weighed(target, 1.0, notes)
+    }
+
     /// For a format that is written without joints. Only bodies that are to move have a mass.
     pub fn rigid(&self, target: &Target, frame: Frame, meters: f64, notes: &mut Vec<String>) -> Result<Vec<Body<'a>>> {
         let mut frames = self.report.parts.iter().map(|part| part.part_to_world).collect_vec();
@@ -102,7 +110,13 @@ impl<'a> Objects<'a> {
         bodies
     }
 
-    fn welded(&self, target: &Target, frame: Frame, inertials: &[Option<Inertial>], notes: &mut Vec<String>) -> Body<'a> {
+    fn welded(
+        &self,
+        target: &Target,
+        frame: Frame,
+        inertials: &[Option<Inertial>],
+        notes: &mut Vec<String>,
+    ) -> Body<'a> {
         let parts = self.report.parts.iter().zip(inertials);
         let mut in_world = parts.filter_map(|(part, own)| Some(own.as_ref()?.moved(&part.part_to_world))).collect_vec();
         if let Some(robot) = self.scene.and_then(|scene| scene.robot.as_ref()) {

@@ -43,7 +43,17 @@ pub struct ExportOptions {
 
 impl Default for ExportOptions {
     fn default() -> Self {
-        Self { format: None, density: None, mass: None, dynamic: false, name: None, native_capsules: false, unreal_names: false, meters_per_unit: 1.0, attached_object: None }
+        Self {
+            format: None,
+            density: None,
+            mass: None,
+            dynamic: false,
+            name: None,
+            native_capsules: false,
+            unreal_names: false,
+            meters_per_unit: 1.0,
+            attached_object: None,
+        }
     }
 }
 
@@ -67,6 +77,10 @@ impl ExportOptions {
         format.uses_scene(report) || needs_masses || (format == Format::Obj && self.unreal_names)
     }
 
+    pub(super) fn asks_for_masses(&self) -> bool {
+        self.dynamic || self.mass.or(self.density).is_some()
+    }
+
     /// Game engines give a mass only to what moves.
     fn holds_mass(&self, format: Format) -> bool {
         match format {
@@ -86,11 +100,13 @@ impl ExportOptions {
             ("attached-object", self.attached_object.is_some(), Format::Curobo),
         ];
         let ignored = options.into_iter().filter(|(_, is_set, format)| *is_set && !formats.contains(format));
-        let mut notes =
-            ignored.map(|(flag, _, format)| format!("`--{flag}` is ignored: it is only for {format} output")).collect_vec();
+        let mut notes = ignored
+            .map(|(flag, _, format)| format!("`--{flag}` is ignored: it is only for {format} output"))
+            .collect_vec();
         if !formats.iter().any(|&format| self.holds_mass(format)) {
             if self.dynamic {
-                notes.push("`--dynamic` is ignored: it is only for mjcf, urdf, usd, glb, godot and unity output".into());
+                notes
+                    .push("`--dynamic` is ignored: it is only for mjcf, urdf, usd, glb, godot and unity output".into());
             }
             if self.mass.or(self.density).is_some() {
                 notes.push(

@@ -22,7 +22,7 @@ pub fn stand_in(shape: &Shape, kinds: &[Kind], most_vertices: usize) -> Vec<Shap
             }
         }
         Shape::Hull(hull) if kinds.contains(&Kind::Hull) => {
-            vec![Shape::Hull(Hull::from_mesh(&with_few_vertices(&hull.tessellate(), most_vertices, &[])))]
+            vec![Shape::Hull(Hull::from_mesh(&with_few_vertices(&hull.tessellate(), most_vertices)))]
         }
         Shape::Sphere(_) | Shape::Box(_) | Shape::Hull(_) => spheres_through(&cuboid),
     }

@@ -1,4 +1,5 @@
-//! URDF. A robot's own text is kept, and only its collisions, missing masses and relative paths are spliced.
+//! URDF. A robot's own text is kept, and only its collisions, relative paths and any masses that are asked for
+//! are spliced.
 //!
 //! Cylinders and capsules lie along z, sizes are full lengths, and turns are roll, pitch and yaw.
 
@@ -48,7 +49,9 @@ pub fn write(mechanism: &Mechanism, path: &Path, options: &ExportOptions, export
 fn note_on_motion(mechanism: &Mechanism) -> Option<String> {
     let links = &mechanism.robot.links;
     if mechanism.is_loose() && links.len() > 1 {
-        return Some("each part hangs on a floating joint, which PyBullet holds fixed; write a file for each part".into());
+        return Some(
+            "each part hangs on a floating joint, which PyBullet holds fixed; write a file for each part".into(),
+        );
     }
     let is_tied = |link: &Link| link.parent == Some(0) && link.joint.motion == Motion::Fixed;
     let is_tied_to_world = links[0].name == "world" && links.iter().any(is_tied);
@@ -93,7 +96,9 @@ fn replace_collisions(text: &str, link: &Link, lines: &[String], newline: &str) 
         return vec![appended(text, link, lines, newline)];
     };
     let removed = others.iter().map(|other| (text[..other.span.start].trim_end().len()..other.span.end, String::new()));
-    removed.chain([(first.span.clone(), lines.join(&format!("{newline}{}", indent_at(text, first.span.start))))]).collect()
+    removed
+        .chain([(first.span.clone(), lines.join(&format!("{newline}{}", indent_at(text, first.span.start))))])
+        .collect()
 }
 
 /// The index of the collision that `shape` is most like in place and size.
@@ -177,7 +182,8 @@ impl Writer {
             lines.push("  </link>".into());
             if let Some(parent) = link.parent {
                 let (parent, origin) = (xml(&links[parent].name), origin(&link.joint.origin));
-                let kind = if mechanism.is_loose() && link.joint.motion == Motion::Floating { "floating" } else { "fixed" };
+                let kind =
+                    if mechanism.is_loose() && link.joint.motion == Motion::Floating { "floating" } else { "fixed" };
                 lines.push(format!(
                     r#"  <joint name="{name}_joint" type="{kind}"><parent link="{parent}"/><child link="{name}"/>{origin}</joint>"#
                 ));

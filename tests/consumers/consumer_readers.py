@@ -34,7 +34,7 @@ def read_mjcf(path):
             return Collider("hull", to_world, single(physics.mesh_vert[mesh.vertadr[0] :][: mesh.vertnum[0]]))
         return Collider(kind, to_world, physics.geom_size[geom].copy())
 
-    return [collider(geom) for geom in range(physics.ngeom)]
+    return [collider(geom) for geom in range(physics.ngeom) if physics.geom_contype[geom]]
 
 
 def obj_objects(path):
@@ -101,7 +101,7 @@ def read_glb(path):
         to_world = above @ placed(node["translation"], node["rotation"])
         for child in node.get("children", []):
             yield from colliders(child, to_world)
-        if "extensions" not in node:
+        if "collider" not in node.get("extensions", {}).get("KHR_physics_rigid_bodies", {}):
             return
         geometry = node["extensions"]["KHR_physics_rigid_bodies"]["collider"]["geometry"]
         if geometry.get("convexHull"):
@@ -140,7 +140,7 @@ def read_godot(path):
         }
         if section.startswith("[sub_resource"):
             resources[f'SubResource("{head[3]}")'] = head[1].removesuffix("Shape3D").lower(), lists
-        elif "transform" in lists:
+        elif "transform" in lists and head[3] != "Node3D":
             pose = translation_matrix(lists["transform"][9:])
             pose[:3, :3] = lists["transform"][:9].reshape(3, 3)
             if "shape" not in fields:

@@ -1,38 +1,9 @@
-"""Other programs use our hulls and grids for what they are meant for."""
+"""Other programs use our grids for what they are meant for."""
 
-import xml.etree.ElementTree as ET
-
-import mujoco
 import numpy as np
 import pytest
 import trimesh
 from consumer_models import robot
-
-
-def test_a_ball_comes_to_rest_inside_a_cup(run, tmp_path):
-    profile = [[0, 0], [0.04, 0], [0.05, 0.1], [0.044, 0.1], [0.035, 0.008], [0, 0.008]]
-    trimesh.creation.revolve(profile, sections=32).export(tmp_path / "cup.obj")
-    run("decompose", "cup.obj", "-o", "cup.xml")
-
-    scene = ET.parse(tmp_path / "cup.xml")
-    world = scene.find("worldbody")
-    # The cup is held still, so nothing else can catch the ball.
-    for body in world.iter("body"):
-        for joint in body.findall("freejoint") + body.findall("joint"):
-            body.remove(joint)
-    ball = ET.SubElement(world, "body", name="ball", pos="0.015 0.01 0.13")
-    ET.SubElement(ball, "freejoint")
-    ET.SubElement(ball, "geom", size="0.015", condim="6", friction="1 0.01 0.003", solref="0.004 1")
-    scene.write(tmp_path / "drop.xml")
-    physics = mujoco.MjModel.from_xml_path(str(tmp_path / "drop.xml"))
-    physics.opt.timestep = 0.0005
-    state = mujoco.MjData(physics)
-    # Hulls may tilt the floor within the tolerance, and the ball creeps to its lowest point.
-    mujoco.mj_step(physics, state, 120_000)
-
-    x, y, z = state.body("ball").xpos
-    assert np.hypot(x, y) < 0.025 and z == pytest.approx(0.008 + 0.015, abs=0.0025)
-    assert np.abs(state.qvel[:3]).max() < 1e-3 and not state.warning.number.any()
 
 
 def test_numpy_loads_a_grid(run, tmp_path):

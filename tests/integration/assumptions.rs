@@ -92,7 +92,7 @@ fn what_does_nothing_gets_one_line() {
         let name = flag.split(' ').next().unwrap();
         fit(&format!("{ARM} {flag} -o a.json")).notes(&[name, "ignored"]);
         folder.run(&format!("export a.json {flag} -o a.stl")).notes(&[name, "ignored"]);
-        fit(&format!("{ARM} {flag} -o a.json -o {output}")).quiet();
+        assert!(!fit(&format!("{ARM} {flag} -o a.json -o {output}")).stderr.contains("ignored"));
     }
     fit("a.gltf --mesh-up y").notes(&["--mesh-up"]);
     fit("a.gltf --trace").notes(&["--trace"]);

@@ -212,10 +212,10 @@ fn hull_files_of_an_earlier_export_go_and_others_stay() {
     folder.run("decompose ell.obj -o a.urdf").ok();
     folder.write("a_hulls/ell_3.obj", "the user's own");
     folder.run("decompose ell.obj --max-hulls 1 -o a.urdf").ok();
-    assert_eq!(folder.listing("a_hulls"), ["ell.obj", "ell_3.obj"]);
+    assert_eq!(folder.listing("a_hulls"), ["ell.obj", "ell_3.obj", "ell_visual.obj"]);
     std::fs::remove_file(folder.path("a_hulls/ell_3.obj")).unwrap();
     folder.run("fit ell.obj -o a.urdf").ok();
-    assert!(!folder.path("a_hulls").exists());
+    assert_eq!(folder.listing("a_hulls"), ["ell_visual.obj"]);
 }
 
 #[test]

@@ -27,7 +27,7 @@ fn assert_valid(name: &str, shape: &Shape, max_vertices: usize) {
 }
 
 #[track_caller]
-fn decompose(name: &str, mesh: &Mesh, flags: &str) -> Fit {
+pub fn decompose(name: &str, mesh: &Mesh, flags: &str) -> Fit {
     let report = Folder::with("model.obj", obj(mesh)).report(&format!("decompose model.obj {flags}"));
     let options: DecomposeOptions = serde_json::from_value(report.settings.clone().into()).unwrap();
     let fit = only_fit(report);
@@ -48,7 +48,7 @@ fn assert_follows(name: &str, mesh: &Mesh, closed: &Mesh, percent: f64, most_hul
     assert!(fit.shapes.len() <= most_hulls, "{name}: {} hulls", fit.shapes.len());
 }
 
-fn tilted(mesh: &Mesh) -> Mesh {
+pub fn tilted(mesh: &Mesh) -> Mesh {
     moved(mesh, &models::random_pose(&mut Rng::with_seed(4)))
 }
 
@@ -185,7 +185,7 @@ fn a_margin_is_a_skin_of_that_width() {
 #[test]
 fn another_thread_can_cancel() {
     let (scene, control) = (scene(models::torus(1.0, 0.3, 64, 32)), Control::default());
-    let options = DecomposeOptions { tolerance: Length::Percent(0.02), ..DecomposeOptions::default() };
+    let options = DecomposeOptions { tolerance: Some(Length::Percent(0.02)), ..DecomposeOptions::default() };
     std::thread::scope(|scope| {
         let job = scope.spawn(|| options.run(&[&scene], &control));
         while control.progress().1 == 0 && !job.is_finished() {
@@ -207,7 +207,14 @@ fn threads_do_not_change_the_hulls() {
 fn options_out_of_range_are_refused() {
     let folder = Folder::with("ell.obj", obj(&ell()));
     let most = (limits::HULLS + 1).to_string();
-    for (flag, value) in [("max-hulls", "0"), ("max-hulls", &most), ("max-vertices", "3"), ("tolerance", "0")] {
+    for (flag, value) in [
+        ("max-hulls", "0"),
+        ("max-hulls", &most),
+        ("max-vertices", "3"),
+        ("tolerance", "0"),
+        ("effort", "0"),
+        ("budget", "0"),
+    ] {
         folder.run(&format!("decompose ell.obj --{flag} {value}")).fails(2, &[flag]);
     }
 }
@@ -240,7 +247,8 @@ fn unity_gets_at_most_255_triangles_a_hull() {
     let written: serde_json::Value = serde_json::from_str(&folder.text("unity.json")).unwrap();
     let hull = |collider: &serde_json::Value| {
         let vertex = |at: &serde_json::Value| Point::from(["x", "y", "z"].map(|k| at[k].as_f64().unwrap()));
-        let mirrored = collider["vertices"].as_array().unwrap().iter().map(vertex);
+        let mirrored =
+            collider["vertices"].as_array().unwrap().iter().map(|at| vertex(at) + vertex(&collider["position"]));
         let indices: Vec<u32> = serde_json::from_value(collider["triangles"].clone()).unwrap();
         assert!(indices.len() <= 3 * 255);
         Shape::Hull(snugfit::Hull {

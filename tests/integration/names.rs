@@ -30,7 +30,10 @@ fn names_stay_text_in_every_file() {
         let text = text(extension);
         let document = roxmltree::Document::parse(&text).unwrap();
         let names = document.descendants().filter(|node| node.has_tag_name(tag)).map(|node| node.attribute("name"));
-        assert!(names.skip(1).flatten().eq(&printable), "{text}");
+        // A URDF starts with a base of its own, and a body's name ends in the export's code.
+        let names = names.skip(usize::from(tag == "link")).flatten();
+        let names = names.map(|name| if tag == "body" { name.rsplit_once('_').unwrap().0 } else { name });
+        assert!(names.eq(&printable), "{text}");
     }
     let rows = csv::Reader::from_path(folder.path("out/a.csv")).unwrap().into_records();
     let cells = rows.map(|row| row.unwrap()[1].to_owned()).collect_vec();

@@ -82,7 +82,7 @@ fn sweep(winding: &Winding, frame: &Frame, seed: usize) -> Moments {
         let (origin, step) = (frame.center + frame.axes * start, frame.axes * direction);
         let cuts = [enters]
             .into_iter()
-            .chain(hits(winding.tree(), |face| winding.mesh().corners(face), &origin, &step))
+            .chain(hits(winding.tree(), |face| winding.mesh().corners(face), &origin, &step, [f64::MIN, f64::MAX]))
             .chain([leaves]);
         for (from, to) in cuts.tuple_windows().filter(|(from, to)| from < to) {
             let count = ((to - from) / LONGEST).ceil();

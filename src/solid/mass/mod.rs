@@ -116,3 +116,14 @@ pub fn weigh(winding: &Winding, sheets: &[[Point; 3]], units: Normalization) -> 
         error,
     })
 }
+
+/// The centre of the tetrahedra between the faces and the origin, unless they have no volume.
+pub fn rough_center(shell: &crate::geom::Mesh) -> Option<Point> {
+    let (mut volume, mut first) = (0.0, Point::zeros());
+    for [a, b, c] in shell.faces() {
+        let own = a.dot(&b.cross(&c));
+        volume += own;
+        first += (a + b + c) * own / 4.0;
+    }
+    (volume.abs() > GAP).then(|| first / volume)
+}

@@ -104,7 +104,7 @@ fn is_shut_in(patch: &Patch, corners: impl Fn(usize) -> [Point; 3], tree: &Bvh) 
         // A point of the unit sphere that rests on the face gives directions as diffuse light has them.
         let (height, (sin, cos)) = (2.0 * rng.f64() - 1.0, (TAU * rng.f64()).sin_cos());
         let direction = normal.normalize() + (Vector2::new(cos, sin) * (1.0 - height * height).sqrt()).push(height);
-        let places = hits(tree, &corners, point, &(direction.normalize() * reach));
+        let places = hits(tree, &corners, point, &(direction.normalize() * reach), [f64::MIN, f64::MAX]);
         for (count, side) in blocked.iter_mut().zip([1.0, -1.0]) {
             *count += f64::from(places.iter().any(|place| (1e-6..1.0).contains(&(side * place))));
         }

@@ -124,7 +124,8 @@ impl Writer<'_> {
     /// made up to hold loose parts.
     fn is_world(&self, index: usize) -> bool {
         let link = &self.mechanism.robot.links[index];
-        link.parent.is_none() && if self.is_loose { self.mechanism.bodies[index].is_none() } else { link.name == "world" }
+        link.parent.is_none()
+            && if self.is_loose { self.mechanism.bodies[index].is_none() } else { link.name == "world" }
     }
 
     /// Whether a link gets a free joint in place of its own. A character's root has its freedom already.
@@ -179,7 +180,8 @@ impl Writer<'_> {
         let can_show = |model: &&Mesh| self.is_loose && model.vertices().len() >= 4 && model.area() > LEAST_MEASURE;
         let model = body.model.as_deref().filter(can_show);
         let group = if model.is_some() { r#" group="3""# } else { "" };
-        let mut geoms = body.shapes.iter().map(|shape| format!("<geom {}{group}/>", self.collider(shape))).collect_vec();
+        let mut geoms =
+            body.shapes.iter().map(|shape| format!("<geom {}{group}/>", self.collider(shape))).collect_vec();
         if let Some(model) = model {
             let center = model.bounds().center();
             let name = self.mesh("visual", &model.mapped(|vertex| vertex - center), true);

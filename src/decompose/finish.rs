@@ -1,0 +1,137 @@
+//! From a group to the hull that is written: within the cap on vertices, with its margin, and proven.
+
+use itertools::Itertools;
+
+use super::group::Group;
+use super::keep_out::{AIM, KeepOut, Mark};
+use super::probe::Probe;
+use super::rules::Rules;
+use crate::geom::{Facets, Mesh, Point};
+use crate::shape::union::Region;
+use crate::shape::{Hull, Shape};
+use crate::solid::wrap::Content;
+use crate::solid::{Plane, Solid, protrusion_within};
+
+/// How often a hull is wrapped again to leave out a point that only the dropping of vertices let in.
+const REWRAPS: usize = 4;
+
+#[derive(Clone)]
+pub struct Proven {
+    pub shape: Shape,
+    /// No point of it is farther from the solid.
+    pub protrusion: f64,
+    /// Some point of it is about this far.
+    pub seen: f64,
+}
+
+fn walls(rules: &Rules) -> Vec<Plane> {
+    rules.rests.iter().map(|rest| Plane { offset: rest.offset + rules.margin, ..*rest }).collect()
+}
+
+fn content_of<'a>(hull: &'a Mesh, rules: &Rules) -> Content<'a> {
+    Content::new(hull, rules.margin, rules.effort.shrinking_rounds)
+}
+
+fn wrapped_within(content: &Content, walls: &[Plane], rules: &Rules) -> Shape {
+    // A sheet's thickness may take it through a wall.
+    let clear = |wall: &Plane| Plane { offset: wall.offset.max(content.touching(wall.normal).offset), ..*wall };
+    Shape::Hull(Hull::from_mesh(&content.wrapped(rules.most_vertices, &walls.iter().map(clear).collect_vec())))
+}
+
+/// With no regard to the tolerance.
+pub fn wrapped(hull: &Mesh, rules: &Rules) -> Shape {
+    wrapped_within(&content_of(hull, rules), &walls(rules), rules)
+}
+
+/// How far a hull may be from the solid. With too few vertices to round a corner, the margin adds more than itself.
+pub fn allowance(rules: &Rules) -> f64 {
+    // About the farthest corner of a polyhedron around the unit ball, less one.
+    let corner = if rules.most_vertices < 8 { 2.0 } else { 6.0 / rules.most_vertices as f64 };
+    rules.margin + rules.tolerance.max(corner * rules.margin + rules.tolerance / 5.0)
+}
+
+/// The hull of `group`, or else marks that it should keep out.
+pub fn proven(group: &Group, keep_out: &KeepOut, rules: &Rules) -> Result<Proven, Vec<Mark>> {
+    let hull = group.hull(rules);
+    if group.is_speck(rules) {
+        let shape = wrapped(&hull, rules);
+        let protrusion = shape.bounds().extents().norm();
+        return Ok(Proven { shape, protrusion: protrusion.min(allowance(rules)), seen: 0.0 });
+    }
+    if let Some(proven) = filled(&hull, rules.island(group.chunks[0].island), rules) {
+        return Ok(proven);
+    }
+    let is_strained = keep_out.strain_of(&group.outline).worst.is_some();
+    let seen = if is_strained { AIM * rules.tolerance } else { group.probe(rules).farthest };
+    prove(&hull, seen + rules.margin, keep_out, rules)
+}
+
+/// A hull that `solid` all but fills needs no search.
+fn filled(hull: &Mesh, solid: &Solid, rules: &Rules) -> Option<Proven> {
+    let dent = solid.dent(hull, rules.tolerance / 2.0)?;
+    let shape = wrapped(hull, rules);
+    // The distance from a convex set is greatest at a vertex.
+    let exact = Shape::Hull(Hull::from_mesh(hull));
+    let region = Region::new(&exact);
+    let farthest =
+        shape.tessellate().vertices().iter().map(|corner| region.nearest_plane(corner).0).fold(0.0, f64::max);
+    (farthest + dent <= allowance(rules)).then_some(Proven { shape, protrusion: farthest + dent, seen: farthest })
+}
+
+fn prove(hull: &Mesh, seen: f64, keep_out: &KeepOut, rules: &Rules) -> Result<Proven, Vec<Mark>> {
+    let (content, exact) = (content_of(hull, rules), Shape::Hull(Hull::from_mesh(hull)));
+    let region = Region::new(&exact);
+    let mut walls = walls(rules);
+    let mut rewraps = 0;
+    loop {
+        let shape = wrapped_within(&content, &walls, rules);
+        let can_rewrap = rewraps < REWRAPS;
+        rewraps += 1;
+        let let_in = if can_rewrap && rules.margin == 0.0 { held_marks(&shape, keep_out) } else { Vec::new() };
+        let before = walls.len();
+        for point in let_in {
+            let (height, normal) = region.supporting_plane(&point);
+            if height > 0.0 && walls[before..].iter().all(|wall| wall.height(&point) <= 0.0) {
+                walls.push(Plane::through(&(point - normal * height * 0.3), normal));
+            }
+        }
+        if walls.len() > before {
+            continue;
+        }
+        let stray = match protrusion_within(&shape, rules.solid, allowance(rules)) {
+            Ok(protrusion) => return Ok(Proven { shape, protrusion, seen }),
+            Err(stray) => stray,
+        };
+        let (height, normal) = region.nearest_plane(&stray);
+        let on_hull = stray - normal * height.max(0.0);
+        let room = rules.tolerance - rules.solid.distance(&on_hull);
+        if !can_rewrap || height <= rules.margin || room < 0.01 * rules.tolerance {
+            // Even if only the cap on vertices let the point in, the hull has to recede from it.
+            let near = rules.solid.closest(&stray, rules.solid.skin()[0][0]);
+            let line = on_hull - normal * 1e-2 * rules.thickness();
+            return Err(vec![
+                Mark::between(near, stray, rules.tolerance),
+                Mark { aim: line - normal * 0.07 * rules.tolerance, line },
+            ]);
+        }
+        let touching = content.touching(normal);
+        walls.push(Plane { offset: touching.offset + 0.5 * room.min(height - rules.margin), normal });
+    }
+}
+
+fn held_marks(shape: &Shape, keep_out: &KeepOut) -> Vec<Point> {
+    let Shape::Hull(hull) = shape else { return Vec::new() };
+    let facets = Facets::new(hull.planes());
+    let mut held = Vec::new();
+    keep_out.for_each(&shape.bounds(), |mark| held.extend(facets.depth(&mark.line).map(|_| mark.line)));
+    held
+}
+
+/// One hull around the whole solid, if that is within the tolerance. `hull` is its convex hull.
+pub fn whole(hull: &Mesh, rules: &Rules) -> Option<Proven> {
+    if let Some(proven) = filled(hull, rules.solid, rules) {
+        return Some(proven);
+    }
+    let seen = Some(Probe::new(hull, rules).farthest).filter(|&seen| seen <= rules.tolerance)?;
+    prove(hull, seen + rules.margin, &KeepOut::none(rules), rules).ok()
+}
