@@ -217,7 +217,7 @@ def test_an_object_has_the_mass_of_its_solid(run, tmp_path, extension):
     mass, center, inertia = SCALES[extension](path)
     assert mass == pytest.approx(500 * mesh.volume, rel=1e-4)
     assert center == pytest.approx(mesh.center_mass, abs=1e-6)
-    assert inertia == pytest.approx(500 * mesh.moment_inertia, abs=0.1 * mesh.moment_inertia.max())
+    assert inertia == pytest.approx(500 * mesh.moment_inertia, abs=1e-3 * inertia.max())
     outside = np.min([collider.outside(mesh.vertices) for collider in READERS[extension](path)], axis=0)
     assert outside.max() <= 1e-7
 

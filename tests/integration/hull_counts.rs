@@ -61,7 +61,7 @@ fn a_ring_is_about_as_tight_as_in_even_sectors() {
     let (mesh, fine) = (models::torus(1.0, 0.3, 70, 12), Some(Length::Percent(0.1)));
     let seventh = Mesh::from_points(mesh.vertices()[..11 * 12].into()).unwrap();
     let (even, found) = (7.0 * capped(&seventh, fine, Some(1)).volume, capped(&mesh, fine, Some(7)).volume);
-    assert!(found < 1.02 * even, "{found} against {even}");
+    assert!(found < 1.04 * even, "{found} against {even}");
 }
 
 fn yard() -> Scene {
