@@ -6,7 +6,7 @@ use super::group::Group;
 use super::keep_out::{AIM, KeepOut, Mark};
 use super::probe::Probe;
 use super::rules::Rules;
-use crate::geom::{Facets, Mesh, Point};
+use crate::geom::{Mesh, Point};
 use crate::shape::union::Region;
 use crate::shape::{Hull, Shape};
 use crate::solid::wrap::Content;
@@ -14,8 +14,9 @@ use crate::solid::{Plane, Solid, protrusion_within};
 
 /// How often a hull is wrapped again to leave out a point that only the dropping of vertices let in.
 const REWRAPS: usize = 4;
+/// A wall needs this share of the tolerance between the hull and the stray point.
+const LEAST_ROOM: f64 = 1e-3;
 
-#[derive(Clone)]
 pub struct Proven {
     pub shape: Shape,
     /// No point of it is farther from the solid.
@@ -44,7 +45,7 @@ pub fn wrapped(hull: &Mesh, rules: &Rules) -> Shape {
 }
 
 /// How far a hull may be from the solid. With too few vertices to round a corner, the margin adds more than itself.
-pub fn allowance(rules: &Rules) -> f64 {
+fn allowance(rules: &Rules) -> f64 {
     // About the farthest corner of a polyhedron around the unit ball, less one.
     let corner = if rules.most_vertices < 8 { 2.0 } else { 6.0 / rules.most_vertices as f64 };
     rules.margin + rules.tolerance.max(corner * rules.margin + rules.tolerance / 5.0)
@@ -55,8 +56,9 @@ pub fn proven(group: &Group, keep_out: &KeepOut, rules: &Rules) -> Result<Proven
     let hull = group.hull(rules);
     if group.is_speck(rules) {
         let shape = wrapped(&hull, rules);
-        let protrusion = shape.bounds().extents().norm();
-        return Ok(Proven { shape, protrusion: protrusion.min(allowance(rules)), seen: 0.0 });
+        let from_solid = |corner: &Point| (corner - group.chunks[0].points[0]).norm();
+        let protrusion = shape.tessellate().vertices().iter().map(from_solid).fold(0.0, f64::max);
+        return Ok(Proven { shape, protrusion, seen: 0.0 });
     }
     if let Some(proven) = filled(&hull, rules.island(group.chunks[0].island), rules) {
         return Ok(proven);
@@ -78,6 +80,7 @@ fn filled(hull: &Mesh, solid: &Solid, rules: &Rules) -> Option<Proven> {
     (farthest + dent <= allowance(rules)).then_some(Proven { shape, protrusion: farthest + dent, seen: farthest })
 }
 
+/// Wraps `hull` and proves the wrap. Where only the wrap strays, a wall is put up and it is wrapped again.
 fn prove(hull: &Mesh, seen: f64, keep_out: &KeepOut, rules: &Rules) -> Result<Proven, Vec<Mark>> {
     let (content, exact) = (content_of(hull, rules), Shape::Hull(Hull::from_mesh(hull)));
     let region = Region::new(&exact);
@@ -87,16 +90,13 @@ fn prove(hull: &Mesh, seen: f64, keep_out: &KeepOut, rules: &Rules) -> Result<Pr
         let shape = wrapped_within(&content, &walls, rules);
         let can_rewrap = rewraps < REWRAPS;
         rewraps += 1;
-        let let_in = if can_rewrap && rules.margin == 0.0 { held_marks(&shape, keep_out) } else { Vec::new() };
-        let before = walls.len();
-        for point in let_in {
-            let (height, normal) = region.supporting_plane(&point);
-            if height > 0.0 && walls[before..].iter().all(|wall| wall.height(&point) <= 0.0) {
-                walls.push(Plane::through(&(point - normal * height * 0.3), normal));
+        // Marks are set for hulls with no margin.
+        if can_rewrap && rules.margin == 0.0 {
+            let more = walls_before_marks(&shape, &region, keep_out);
+            if !more.is_empty() {
+                walls.extend(more);
+                continue;
             }
-        }
-        if walls.len() > before {
-            continue;
         }
         let stray = match protrusion_within(&shape, rules.solid, allowance(rules)) {
             Ok(protrusion) => return Ok(Proven { shape, protrusion, seen }),
@@ -104,27 +104,29 @@ fn prove(hull: &Mesh, seen: f64, keep_out: &KeepOut, rules: &Rules) -> Result<Pr
         };
         let (height, normal) = region.nearest_plane(&stray);
         let on_hull = stray - normal * height.max(0.0);
-        let room = rules.tolerance - rules.solid.distance(&on_hull);
-        if !can_rewrap || height <= rules.margin || room < 0.01 * rules.tolerance {
+        let room = (rules.tolerance - rules.solid.distance(&on_hull)).min(height - rules.margin);
+        if !can_rewrap || room < LEAST_ROOM * rules.tolerance {
             // Even if only the cap on vertices let the point in, the hull has to recede from it.
             let near = rules.solid.closest(&stray, rules.solid.skin()[0][0]);
-            let line = on_hull - normal * 1e-2 * rules.thickness();
-            return Err(vec![
-                Mark::between(near, stray, rules.tolerance),
-                Mark { aim: line - normal * 0.07 * rules.tolerance, line },
-            ]);
+            let line = on_hull - normal * LEAST_ROOM * rules.thickness();
+            let on_hull = Mark { aim: line - normal * (1.0 - AIM) * rules.tolerance, line };
+            return Err(vec![Mark::between(near, stray, rules.tolerance), on_hull]);
         }
-        let touching = content.touching(normal);
-        walls.push(Plane { offset: touching.offset + 0.5 * room.min(height - rules.margin), normal });
+        walls.push(Plane { offset: content.touching(normal).offset + room / 2.0, normal });
     }
 }
 
-fn held_marks(shape: &Shape, keep_out: &KeepOut) -> Vec<Point> {
-    let Shape::Hull(hull) = shape else { return Vec::new() };
-    let facets = Facets::new(hull.planes());
-    let mut held = Vec::new();
-    keep_out.for_each(&shape.bounds(), |mark| held.extend(facets.depth(&mark.line).map(|_| mark.line)));
-    held
+/// Planes that part the `exact` hull from the marks that only its `wrap` holds.
+fn walls_before_marks(wrap: &Shape, exact: &Region, keep_out: &KeepOut) -> Vec<Plane> {
+    let wrap = Region::new(wrap);
+    let mut walls: Vec<Plane> = Vec::new();
+    keep_out.for_each(&wrap.bounds, |Mark { line, .. }| {
+        if wrap.holds(line) && walls.iter().all(|wall| wall.height(line) <= 0.0) {
+            let (height, normal) = exact.supporting_plane(line);
+            walls.extend((height > 0.0).then(|| Plane::through(&(line - normal * height / 3.0), normal)));
+        }
+    });
+    walls
 }
 
 /// One hull around the whole solid, if that is within the tolerance. `hull` is its convex hull.

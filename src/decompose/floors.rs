@@ -1,14 +1,12 @@
-//! What a part rests on, and what rests in it.
+//! The floors of cups and trays, on which other things rest.
 
 use itertools::Itertools;
 
 use super::keep_out::Mark;
 use super::rules::Rules;
-use crate::geom::{Keyed, Mesh, Point, Vector, frame_around, middle_of, triangle};
-use crate::solid::{Plane, Solid, on_skin, wrap};
+use crate::geom::{Keyed, Point, Vector, frame_around, middle_of, triangle};
+use crate::solid::on_skin;
 
-/// A face may be rested on if the rough centre of mass is over it, or within this share of the part's size of that.
-const OVERHANG: f64 = 0.05;
 /// A floor has at least this share of the skin's area.
 const LEAST_FLOOR: f64 = 0.01;
 /// Hulls stay below this share of the tolerance over a floor, except within so many tolerances of a wall.
@@ -16,19 +14,7 @@ const OVER_FLOOR: f64 = 0.02;
 const FROM_WALLS: f64 = 2.0;
 const MARKS_ON_FLOOR: usize = 200;
 
-/// The large faces of the solid's convex hull, `whole`, that it could rest on.
-pub fn rests(whole: &Mesh, solid: &Solid) -> Vec<Plane> {
-    let center = solid.rough_center();
-    let reach = OVERHANG * whole.bounds().size();
-    let is_stable = |rest: &Plane| {
-        let foot = center - rest.normal * rest.height(&center);
-        let mut in_plane = whole.faces().filter(|face| face.iter().all(|corner| rest.height(corner) > -reach / 50.0));
-        in_plane.any(|face| (triangle::closest_point(&face, &foot) - foot).norm() < reach)
-    };
-    wrap::large_faces(whole).into_iter().filter(is_stable).collect()
-}
-
-/// Marks just above each floor: a flat face that is level while the part rests, and walled all round. Hulls could tilt
+/// Marks just above each floor: a flat face that is level while the part rests, open above and walled all round. Hulls could tilt
 /// it within the tolerance, and a ball would then creep on it.
 pub fn marks(rules: &Rules) -> Vec<Mark> {
     let skin = rules.solid.skin();
@@ -59,8 +45,15 @@ fn over_floor(floor: &[[Point; 3]], up: Vector, rules: &Rules) -> Vec<Mark> {
     };
     let spread =
         |count| on_skin(floor, count, |face| triangle::normal(face).norm()).into_iter().map(|(point, _)| point);
-    let is_floor = |point: &Point| is_clear(point) && is_walled(point);
-    if spread(8).filter(is_floor).count() < 3 {
+    // A facet of a trough is level too, but the skin rises beside it.
+    let is_wide = |point: &Point| {
+        let mut beside =
+            itertools::iproduct!(0..2, [-0.5, 0.5]).map(|(k, side)| point + frame.column(k) * side * clearance);
+        beside.all(|spot| (solid.closest(&spot, *point) - spot).norm() < OVER_FLOOR * rules.tolerance)
+    };
+    let is_open = |point: &Point| !solid.is_hit_by(&(point + up * clearance), &up);
+    let is_floor = |point: &Point| is_clear(point) && is_wide(point) && is_walled(point);
+    if spread(8).filter(is_open).filter(is_floor).count() < 3 {
         return Vec::new();
     }
     let above = |point: Point| Mark::between(point, point + up, OVER_FLOOR * rules.tolerance);

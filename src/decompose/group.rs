@@ -56,6 +56,19 @@ pub fn bulk(hull: &Mesh, rules: &Rules) -> f64 {
     hull.volume() + rules.thickness() * hull.area()
 }
 
+/// About the volume that the cap on vertices adds to `outline`, whose core leaves out `left_out`.
+fn overhead(outline: &Mesh, left_out: f64, rules: &Rules) -> f64 {
+    if outline.vertices().len() <= rules.most_vertices {
+        return 0.0;
+    }
+    if rules.most_vertices <= CORE_VERTICES {
+        return bulk(&wrap::with_few_vertices(outline, rules.most_vertices), rules) - bulk(outline, rules);
+    }
+    // What is left out and what is added both fall as one over the number of vertices.
+    let loss_with = |vertices: usize| 1.0 / vertices as f64 - 1.0 / outline.vertices().len() as f64;
+    ADDED_PER_LEFT_OUT * left_out * loss_with(rules.most_vertices) / loss_with(CORE_VERTICES)
+}
+
 impl Group {
     /// `None` if there are no chunks. The outline need only be exact beside its likely `protrusion`.
     pub fn new(chunks: Vec<Arc<Chunk>>, protrusion: f64, rules: &Rules) -> Option<Arc<Self>> {
@@ -68,11 +81,8 @@ impl Group {
         let slack = (rules.effort.outline_slack * protrusion).max(OUTLINE_SLACK * rules.thickness());
         let outline = wrap::solid_hull(points, rules.thickness(), slack)?;
         let core = Core::new(&outline, rules);
-        // What a few vertices leave out tells what more will need to add. Both fall as one over their number.
-        let (own, corners) = (bulk(&outline, rules), outline.vertices().len());
-        let dropped = (1.0 / rules.most_vertices as f64 - 1.0 / corners as f64).max(0.0);
-        let left_out = (1.0 / CORE_VERTICES as f64 - 1.0 / corners as f64).max(1e-3);
-        let overhead = ADDED_PER_LEFT_OUT * (own - core.bulk) * (dropped / left_out).min(4.0);
+        let own = bulk(&outline, rules);
+        let overhead = overhead(&outline, own - core.bulk, rules);
         Some(Arc::new(Self {
             id: NEXT_ID.fetch_add(1, Relaxed),
             chunks,

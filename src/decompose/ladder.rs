@@ -16,11 +16,11 @@ use super::flight::{Flight, Groups};
 use super::group::{Group, bulk, total_bulk};
 use super::rules::Rules;
 use super::tree::{Tree, check_count};
-use crate::Result;
 use crate::geom::{Keyed, Mesh};
 use crate::report::Stage;
 use crate::shape::Shape;
 use crate::solid::{Body, Bracket};
+use crate::{Result, limits};
 
 const FIRST_FLIGHT: usize = 4;
 /// For the progress bar: about this share of the time goes into cutting.
@@ -99,8 +99,11 @@ impl<'a> Ladder<'a> {
             if self.has_flights && tree.cuts as f64 >= rules.effort.cuts_per_hull * top as f64 {
                 self.flights.push(Flight::new(top, tree.leaves()));
             }
-            if tree.least_count <= count {
-                check_count(tree.len())?;
+            if let Err(error) = check_count(tree.len()) {
+                if count > limits::HULLS {
+                    return Err(error);
+                }
+                tree.least_count = usize::MAX;
             }
             rules.task.reach(CUTTING_SHARE * tree.share_within());
         }

@@ -111,7 +111,7 @@ pub fn check_count(pieces: usize) -> Result<()> {
         return Ok(());
     }
     Err(Error::Invalid(format!(
-        "the tolerance needs more than {} hulls; raise it, or give `--max-hulls`",
+        "the tolerance needs more than {} hulls; raise it or `--max-vertices`, or give `--max-hulls`",
         limits::HULLS
     )))
 }

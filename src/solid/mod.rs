@@ -124,17 +124,19 @@ impl Solid {
 
     /// The point of the skin that is closest to `point`. `guess` is any point of the skin; a near one saves time.
     pub fn closest(&self, point: &Point, guess: Point) -> Point {
-        self.closest_roughly(point, guess, 0.0)
+        self.closest_roughly(point, guess, 0.0).0
     }
 
     /// As [`closest`](Self::closest), but it may be `slack` farther than the closest, which saves much more.
-    fn closest_roughly(&self, point: &Point, mut guess: Point, slack: f64) -> Point {
+    /// Its triangle comes with it, unless it is the guess.
+    fn closest_roughly(&self, point: &Point, mut guess: Point, slack: f64) -> (Point, Option<usize>) {
+        let mut found = None;
         let worth_finding =
             |squared: f64| if slack > 0.0 { (squared.sqrt() - slack).max(0.0).powi(2) } else { squared };
         let mut least = (guess - point).norm_squared();
         let bar = worth_finding(least);
-        let visit = |face: usize, bar: f64| {
-            let face = &self.skin[face];
+        let visit = |index: usize, bar: f64| {
+            let face = &self.skin[index];
             let across = normal(face);
             if across.dot(&(point - face[0])).powi(2) > bar * across.norm_squared()
                 || Aabb::around(*face).distance_squared(point) > bar
@@ -146,11 +148,11 @@ impl Solid {
             if squared >= least {
                 return bar;
             }
-            (guess, least) = (candidate, squared);
+            (guess, least, found) = (candidate, squared, Some(index));
             worth_finding(squared)
         };
         self.tree.minimize(bar, |bounds| bounds.distance_squared(point), visit);
-        guess
+        (guess, found)
     }
 
     /// Whether all of a ball that is behind `plane` is inside the solid. False if none of it is behind.

@@ -8,7 +8,8 @@ use std::collections::BinaryHeap;
 use rayon::prelude::*;
 
 use super::{Plane, Solid};
-use crate::geom::{Keyed, Matrix, Point, Vector, unit_or};
+use crate::geom::triangle::closest_point;
+use crate::geom::{Aabb, Keyed, Matrix, Point, Vector, unit_or};
 use crate::shape::union::Region;
 use crate::shape::{Convex, Shape};
 
@@ -29,8 +30,9 @@ struct Block {
     center: Point,
     /// Along the axes of the shape's own box.
     half: Vector,
-    /// A point of the skin, and a distance within which there is none.
+    /// A point of the skin, its triangle, and a distance within which there is none.
     near: Point,
+    face: usize,
     clearance: f64,
     /// Of the centre, if that was asked.
     is_inside: Option<bool>,
@@ -59,6 +61,13 @@ impl Search<'_> {
         (distance + radius).min((distance * distance + 2.0 * distance * rise + radius * radius).max(0.0).sqrt())
     }
 
+    /// The distance from a triangle is greatest at a corner of a box. That settles a flat box on a sheet, however wide.
+    fn bound_by_face(&self, block: &Block) -> f64 {
+        let face = &self.solid.skin()[block.face];
+        let corners = Aabb { min: -block.half, max: block.half }.corners().map(|step| block.center + self.axes * step);
+        corners.iter().map(|corner| (closest_point(face, corner) - corner).norm()).fold(0.0, f64::max)
+    }
+
     /// A bound on the distance of the shape within a box, unless there is none of it. The box comes with what was known
     /// of its parent. The quickest tests come first, since any that gives `enough` will do.
     fn examine(&mut self, mut block: Block, enough: f64) -> Option<Keyed<Block>> {
@@ -83,9 +92,13 @@ impl Search<'_> {
         let (height, outward) = plane;
 
         let slack = ROUGHNESS * radius * (radius / enough).min(1.0);
-        block.near = self.solid.closest_roughly(&center, block.near, slack);
+        let (near, face) = self.solid.closest_roughly(&center, block.near, slack);
+        (block.near, block.face) = (near, face.unwrap_or(block.face));
         block.clearance = block.clearance.max((center - block.near).norm() - slack);
         let mut bound = self.bound(&block, plane);
+        if bound > enough && block.half.min() < enough {
+            bound = bound.min(self.bound_by_face(&block));
+        }
         // The centre is a witness if it is in the shape; else its closest point there is, at most `height` nearer.
         let witnessed = block.clearance - height.max(0.0);
         // Near the skin, the side that the centre is on tells little.
@@ -121,7 +134,7 @@ fn search(
     let around = shape.oriented_bounds();
     let (center, half, axes) = (around.center, around.half_extents, around.frame().rotation);
     let mut search = Search { solid, region: Region::new(shape), axes, farthest: Keyed(0.0, center) };
-    let whole = Block { center, half, near: solid.skin()[0][0], clearance: 0.0, is_inside: None };
+    let whole = Block { center, half, near: solid.skin()[0][0], face: 0, clearance: 0.0, is_inside: None };
     let mut open = BinaryHeap::from_iter(search.examine(whole, enough(0.0)));
     let mut closed = 0.0f64;
     for _ in 0..most_boxes {
@@ -138,7 +151,7 @@ fn search(
         for side in [-1.0, 1.0] {
             let center = parent.center + axes.column(axis) * half[axis] * side;
             let is_inside = parent.is_inside.filter(|_| clearance > 0.0);
-            match search.examine(Block { center, half, near: parent.near, clearance, is_inside }, enough) {
+            match search.examine(Block { center, half, clearance, is_inside, ..parent }, enough) {
                 Some(child) if child.0 > enough => open.push(child),
                 Some(child) => closed = closed.max(child.0),
                 None => {}

@@ -8,6 +8,8 @@ use crate::geom::Mesh;
 use crate::mechanism::Inertial;
 use crate::mechanism::robot::Robot;
 use crate::scene::Part;
+use crate::shape::Shape;
+use crate::solid::SHELL;
 use crate::text::{significant, some_of};
 use crate::{Error, PartReport, Report, Result, Scene};
 
@@ -111,8 +113,12 @@ fn weigh(
 /// Of the union of a part's tightest shapes.
 fn by_shapes(part: &PartReport) -> Option<Inertial> {
     let fit = part.tightest()?;
-    let union = Part::new("shapes", Mesh::merged(fit.shapes.iter().map(|shape| shape.tessellate()).collect()));
+    let size = Some(part.bounds().size()).filter(|&size| size > 0.0).unwrap_or(1.0);
+    // A shape with no volume is weighed as a sheet is.
+    let is_flat = fit.volume < (SHELL * size).powi(3);
+    let mesh = |shape: &Shape| if is_flat { shape.grown(SHELL * size / 2.0).tessellate() } else { shape.tessellate() };
+    let union = Part::new("shapes", Mesh::merged(fit.shapes.iter().map(mesh).collect()));
     let inertial = Inertial::of_solid(&union.mass_properties()?);
     // Facets lie outside a round shape.
-    Some(if fit.volume > 0.0 { inertial.denser(fit.volume / inertial.mass) } else { inertial })
+    Some(if is_flat { inertial } else { inertial.denser(fit.volume / inertial.mass) })
 }

@@ -114,7 +114,8 @@ impl Export {
     /// Takes on the files and notes of `other`, to save them all together.
     pub fn extend(&mut self, other: Self) {
         self.files.extend(other.files);
-        self.notes.extend(other.notes);
+        let new_notes: Vec<String> = other.notes.into_iter().filter(|note| !self.notes.contains(note)).collect();
+        self.notes.extend(new_notes);
         self.stale.extend(other.stale);
     }
 

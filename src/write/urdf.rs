@@ -21,6 +21,9 @@ use crate::text::{Edit, some_of, spliced};
 
 pub const TARGET: Target = Target::engine("URDF");
 
+/// Added to every moment, since MuJoCo refuses a whole file for one speck that has less.
+const LEAST_MOMENT: f64 = 2e-15;
+
 /// Adds the hulls' mesh files to `export`, and returns the URDF.
 pub fn write(mechanism: &Mechanism, path: &Path, options: &ExportOptions, export: &mut Export) -> String {
     let mut writer = Writer {
@@ -59,6 +62,7 @@ fn note_on_motion(mechanism: &Mechanism) -> Option<String> {
 }
 
 fn inertial(Inertial { origin: frame, mass, inertia }: &Inertial) -> Vec<String> {
+    let inertia = inertia + Matrix::identity() * if *mass > 0.0 { LEAST_MOMENT } else { 0.0 };
     let entries = [("xx", 0, 0), ("xy", 0, 1), ("xz", 0, 2), ("yy", 1, 1), ("yz", 1, 2), ("zz", 2, 2)];
     let tensor = entries.map(|(name, row, column)| format!(r#"i{name}="{:e}""#, inertia[(row, column)])).join(" ");
     let children = [origin(frame), format!(r#"<mass value="{mass}"/>"#), format!("<inertia {tensor}/>")];

@@ -243,3 +243,10 @@ def test_each_object_of_a_scene_moves_on_its_own(run, tmp_path):
     volumes = np.array([part.volume for part in parts])
     assert model.jnt_type.tolist() == [mujoco.mjtJoint.mjJNT_FREE] * 2
     assert sorted(model.body_mass[1:]) == pytest.approx(sorted(2 * volumes / volumes.sum()), rel=1e-5)
+
+
+def test_a_scene_that_includes_a_robot_still_weighs_its_own_bodies(run, tmp_path):
+    run("fit", *robot(tmp_path).arguments, "-o", "robot.xml")
+    ball = '<worldbody><body name="ball"><freejoint/><geom size="0.1"/></body></worldbody>'
+    (tmp_path / "scene.xml").write_text(f'<mujoco><include file="robot.xml"/>{ball}</mujoco>')
+    assert mujoco.MjModel.from_xml_path(str(tmp_path / "scene.xml")).body("ball").mass == pytest.approx(4.19, abs=0.01)

@@ -126,3 +126,9 @@ fn every_effort_keeps_the_tolerance() {
         assert!(solids::protrusion(&fit.shapes, &mesh) <= fit.protrusion.unwrap() && fit.protrusion <= Some(0.05));
     }
 }
+
+#[test]
+fn hulls_of_few_vertices_use_the_count() {
+    let fit = decompose("ring", &ring(), "--max-vertices 8 --max-hulls 32 --tolerance 0.1% --effort 0.3");
+    assert!(fit.shapes.len() > 24, "{}", fit.shapes.len());
+}

@@ -29,10 +29,12 @@ fn a_pipe_and_a_channel_stay_open() {
     };
     let channel =
         solids::joined(&[bar(outline[0], [2.0, -0.7]), bar(outline[4], outline[2]), bar([-2.0, -0.7], outline[6])]);
-    for (name, mesh) in [("pipe", tilted(&pipe)), ("channel", tilted(&channel))] {
+    let wall = |radius: f64| models::prism(&models::polygon(32, radius), 0.5);
+    let tube = solids::joined(&[wall(0.02), solids::inside_out(&mapped(&wall(0.018), |p| p * 0.999))]);
+    for (name, mesh) in [("pipe", tilted(&pipe)), ("sealed tube", tilted(&tube)), ("channel", tilted(&channel))] {
         let fit = decompose(name, &mesh, "");
         let middle = tilted(&Mesh::from_points(vec![Point::zeros()]).unwrap()).vertices()[0];
-        assert!(oracle::nearest(&fit.shapes, &middle) > 0.0 && fit.shapes.len() <= 16, "{name}: {}", fit.shapes.len());
+        assert!(oracle::nearest(&fit.shapes, &middle) > 0.0 && fit.shapes.len() <= 20, "{name}: {}", fit.shapes.len());
         assert!(fit.protrusion <= fit.tolerance && fit.tolerance < Some(0.01 * mesh.bounds().size()), "{name}");
     }
     let plate = decompose("plate", &cuboid([1.0, 0.5, 0.001]), "");
@@ -108,4 +110,28 @@ fn the_floor_of_a_cup_stays_flat() {
             assert!(oracle::nearest(&hulls, &(Vector::new(x, y, floor + 2e-3))) > 0.0, "wall {wall} at {x} {y}");
         }
     }
+}
+
+#[test]
+fn a_dome_rests_on_its_crown_although_that_is_one_small_face() {
+    let mut rng = Rng::with_seed(3);
+    let lumps = |p: &Point| Point::new(1.3 * p.x, p.y + 0.1 * p.x * p.x, (0.6 * p.z).max(0.0));
+    let points = (0..3000).map(|_| lumps(&models::random_point(&mut rng).normalize())).collect_vec();
+    let options = snugfit::DecomposeOptions { max_hulls: Some(1), max_vertices: 4096, ..Default::default() };
+    let dome = solids::only_fit(snugfit::decompose(&models::cloud(&points), &options).unwrap()).shapes[0].tessellate();
+    let (_, center, _) = solids::mass(&dome);
+    let planes = dome.faces().map(|[a, b, c]| ((b - a).cross(&(c - a)).normalize(), a)).filter(|plane| plane.0.z > 0.0);
+    let (down, on_crown) = planes.min_by(|a, b| a.0.dot(&(a.1 - center)).total_cmp(&b.0.dot(&(b.1 - center)))).unwrap();
+    let hulls = decompose("dome", &dome, "").shapes;
+    assert!(corners(&hulls).iter().all(|corner| down.dot(&(corner - on_crown)) < 5e-5));
+}
+
+#[test]
+fn a_flat_sheet_is_proven_at_a_fine_tolerance_and_reported_closely() {
+    let square = tilted(
+        &Mesh::new(vec![Point::zeros(), Point::x(), Point::new(1.0, 1.0, 0.0), Point::y()], vec![[0, 1, 2], [0, 2, 3]])
+            .unwrap(),
+    );
+    assert_eq!(decompose("square", &square, "--tolerance 0.02%").shapes.len(), 1);
+    assert!(decompose("square", &square, "").protrusion < Some(0.005));
 }

@@ -105,3 +105,10 @@ fn masses_out_of_range_are_refused_and_those_of_no_use_are_noted() {
     folder.run("decompose bar.obj --dynamic -o a.obj").ok().notes(&["`--dynamic` is ignored"]);
     folder.run("decompose bar.obj --mass 2 -o a.glb").ok().notes(&["are ignored"]);
 }
+
+#[test]
+fn a_line_of_points_can_be_given_a_mass() {
+    let folder = Folder::with("line.xyz", "0 0 0\n1 1 0\n2 2 0\n");
+    folder.run("fit line.xyz --shape capsule --mass 2 -o a.xml -o a.urdf").ok();
+    assert_close(masses(&folder.text("a.xml"))[0] + masses(&folder.text("a.urdf"))[0], 4.0, 1e-9);
+}

@@ -51,11 +51,7 @@ pub fn write(mechanism: &Mechanism, up: Up, path: &Path, options: &ExportOptions
     let can_move = |&[a, b]: &[usize; 2]| robot.rigid_root(a) != robot.rigid_root(b);
     let excluded = mechanism.ignored_pairs().into_iter().filter(can_move).map(exclude).collect_vec();
     // These would hold for any scene that includes the file, so an object goes without them.
-    let compiler = match robot.urdf {
-        _ if writer.is_loose => "",
-        Some(_) => "  <compiler angle=\"radian\" autolimits=\"true\" inertiafromgeom=\"false\"/>\n",
-        None => "  <compiler angle=\"radian\" autolimits=\"true\"/>\n",
-    };
+    let compiler = if writer.is_loose { "" } else { "  <compiler angle=\"radian\" autolimits=\"true\"/>\n" };
     let gravity =
         if up == Up::Z { String::new() } else { format!(r#" gravity="{}""#, numbers(&(up.vector() * -9.81), " ")) };
     format!(
@@ -180,8 +176,10 @@ impl Writer<'_> {
         let can_show = |model: &&Mesh| self.is_loose && model.vertices().len() >= 4 && model.area() > LEAST_MEASURE;
         let model = body.model.as_deref().filter(can_show);
         let group = if model.is_some() { r#" group="3""# } else { "" };
+        // A link that is to be massless would else be weighed by its shapes.
+        let density = if self.mechanism.robot.urdf.is_some() { r#" density="0""# } else { "" };
         let mut geoms =
-            body.shapes.iter().map(|shape| format!("<geom {}{group}/>", self.collider(shape))).collect_vec();
+            body.shapes.iter().map(|shape| format!("<geom {}{group}{density}/>", self.collider(shape))).collect_vec();
         if let Some(model) = model {
             let center = model.bounds().center();
             let name = self.mesh("visual", &model.mapped(|vertex| vertex - center), true);
