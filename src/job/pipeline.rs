@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::Subject;
+use super::copies::originals;
 use crate::cover::{cover_parts, single_fits};
 use crate::decompose::{DecomposeOptions, decompose_part, decompose_scene, tolerance_of};
 use crate::descent::{Backend, costs};
@@ -95,9 +96,17 @@ pub struct Found {
 impl<'a> Parts<'a> {
     /// `work` on each part, in threads. It gets the part's units, and its sheets if the scene decides those.
     fn map<T: Send>(&self, work: impl Fn(&'a Part, Normalization, Option<&[bool]>) -> T + Sync) -> Vec<T> {
+        self.map_indexed(|_, part, units, sheets| work(part, units, sheets))
+    }
+
+    /// As [`map`](Self::map), with each part's index.
+    fn map_indexed<T: Send>(
+        &self,
+        work: impl Fn(usize, &'a Part, Normalization, Option<&[bool]>) -> T + Sync,
+    ) -> Vec<T> {
         let sheets: Vec<_> = self.scenes.iter().flat_map(|scene| scene.sheets_of_skin()).collect();
-        let parts = (&self.parts, &self.clouds, &sheets).into_par_iter().with_max_len(1);
-        parts.map(|(part, cloud, sheets)| work(part, cloud.units, sheets.as_deref())).collect()
+        let parts = (&self.parts, &self.clouds, &sheets).into_par_iter().enumerate().with_max_len(1);
+        parts.map(|(index, (part, cloud, sheets))| work(index, part, cloud.units, sheets.as_deref())).collect()
     }
 }
 
@@ -177,8 +186,15 @@ impl Job for DecomposeOptions {
         };
         let found = |(fit, solid)| Found { fits: vec![fit], solid };
         let Some(budget) = self.budget else {
-            let results = parts.map(|part, units, sheets| decompose_part(&subject(part, units, sheets), self, control));
-            return results.into_iter().map_ok(found).collect();
+            let originals = originals(&parts.parts);
+            let solve = |index: usize, part, units, sheets: Option<&[bool]>| {
+                (originals[index] == index).then(|| decompose_part(&subject(part, units, sheets), self, control))
+            };
+            let solved = parts.map_indexed(solve).into_iter().map(Option::transpose).collect::<Result<Vec<_>>>()?;
+            for _ in solved.iter().filter(|result| result.is_none()) {
+                drop(control.task());
+            }
+            return Ok(originals.into_iter().filter_map(|original| solved[original].clone()).map(found).collect());
         };
         let subjects = parts.map(subject);
         let mut results = Vec::new();

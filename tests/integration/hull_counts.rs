@@ -132,3 +132,19 @@ fn hulls_of_few_vertices_use_the_count() {
     let fit = decompose("ring", &ring(), "--max-vertices 8 --max-hulls 32 --tolerance 0.1% --effort 0.3");
     assert!(fit.shapes.len() > 24, "{}", fit.shapes.len());
 }
+
+#[test]
+fn copies_of_a_part_get_its_hulls() {
+    let part = |(index, mesh): (usize, Mesh)| {
+        let mut part = Part::new("part", mesh);
+        part.part_to_world = Pose::at(Vector::x() * 5.0 * index as f64);
+        part
+    };
+    let parts = [ring(), ell(), ring(), tilted(&ring())].into_iter().enumerate().map(part).collect();
+    let scene = Scene::new("copies", parts).unwrap();
+    let report = snugfit::decompose(&scene, &DecomposeOptions::default()).unwrap();
+    assert_eq!(report.parts[0].fits, report.parts[2].fits);
+    for (found, part) in report.parts.iter().zip_eq(&scene.parts) {
+        solids::assert_covers(&part.name, &found.fits[0].shapes, &part.mesh);
+    }
+}

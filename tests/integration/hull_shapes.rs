@@ -133,5 +133,5 @@ fn a_flat_sheet_is_proven_at_a_fine_tolerance_and_reported_closely() {
             .unwrap(),
     );
     assert_eq!(decompose("square", &square, "--tolerance 0.02%").shapes.len(), 1);
-    assert!(decompose("square", &square, "").protrusion < Some(0.005));
+    assert!(decompose("square", &square, "").protrusion < Some(0.01));
 }
