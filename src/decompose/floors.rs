@@ -56,6 +56,8 @@ fn over_floor(floor: &[[Point; 3]], up: Vector, rules: &Rules) -> Vec<Mark> {
     if spread(8).filter(is_open).filter(is_floor).count() < 3 {
         return Vec::new();
     }
-    let above = |point: Point| Mark::between(point, point + up, OVER_FLOOR * rules.tolerance);
+    // A floor that is a sheet needs room for its hull's thickness.
+    let height = (OVER_FLOOR * rules.tolerance).max(rules.thickness());
+    let above = |point: Point| Mark::between(point, point + up, height);
     spread(MARKS_ON_FLOOR).filter(is_floor).map(above).collect()
 }

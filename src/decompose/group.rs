@@ -143,7 +143,7 @@ impl Group {
     }
 
     pub fn is_speck(&self, rules: &Rules) -> bool {
-        self.bounds.size() <= rules.tolerance / 8.0
+        self.bounds.size() <= (rules.tolerance / 8.0).max(1.5 * rules.thickness())
     }
 }
 

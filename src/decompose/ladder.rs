@@ -176,7 +176,11 @@ impl<'a> Ladder<'a> {
         let began = Instant::now();
         let groups = self.groups(count)?;
         let rules = &self.rules;
-        let mut protrusion = Bracket { slack: rules.effort.protrusion_slack, ..Bracket::default() };
+        let mut protrusion = Bracket {
+            slack: rules.effort.protrusion_slack,
+            finest: rules.effort.finest_protrusion,
+            ..Bracket::default()
+        };
         let Some(groups) = groups else {
             return Ok(Rung { shapes: vec![finish::wrapped(&self.whole, rules)], protrusion });
         };

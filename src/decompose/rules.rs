@@ -61,6 +61,8 @@ pub struct Effort {
     /// How far an outline may be from the exact hull, and a reported protrusion from the truth, as shares of that.
     pub outline_slack: f64,
     pub protrusion_slack: f64,
+    /// Under a cap, the protrusion is not measured below this length.
+    pub finest_protrusion: f64,
     /// Rounds of descent on a hull that had too many vertices.
     pub shrinking_rounds: usize,
 }
@@ -82,6 +84,7 @@ impl Effort {
             attempts: scaled(64.0, 1.0),
             outline_slack: 0.015 / effort.powf(0.6),
             protrusion_slack: 0.04 / effort.min(2.0),
+            finest_protrusion: 0.08 * (-effort.log10()).max(0.0),
             shrinking_rounds: refining(4.0, 0.3),
         }
     }

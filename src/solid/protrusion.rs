@@ -170,11 +170,13 @@ pub struct Bracket {
     pub known: f64,
     /// The share by which the answer may be above the truth.
     pub slack: f64,
+    /// A bound of this length is close enough. Time grows as one over its square.
+    pub finest: f64,
 }
 
 impl Default for Bracket {
     fn default() -> Self {
-        Self { seen: None, known: f64::INFINITY, slack: RELATIVE_SLACK }
+        Self { seen: None, known: f64::INFINITY, slack: RELATIVE_SLACK, finest: 0.0 }
     }
 }
 
@@ -198,7 +200,7 @@ impl Bracket {
         let seen = self.seen.unwrap_or_else(|| shapes.par_iter().map(rough).reduce(|| 0.0, f64::max));
         let enough = |farthest: f64| {
             let farthest = farthest.max(seen);
-            farthest * (1.0 + self.slack) + ABSOLUTE_SLACK * (1.0 - 20.0 * farthest).max(0.0)
+            (farthest * (1.0 + self.slack) + ABSOLUTE_SLACK * (1.0 - 20.0 * farthest).max(0.0)).max(self.finest)
         };
         let bounds =
             shapes.par_iter().with_max_len(1).map(|shape| search(shape, solid, enough, f64::INFINITY, most_boxes).0);

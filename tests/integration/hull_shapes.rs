@@ -135,3 +135,10 @@ fn a_flat_sheet_is_proven_at_a_fine_tolerance_and_reported_closely() {
     assert_eq!(decompose("square", &square, "--tolerance 0.02%").shapes.len(), 1);
     assert!(decompose("square", &square, "").protrusion < Some(0.01));
 }
+
+#[test]
+fn a_tray_of_one_skin_takes_a_few_hulls_at_a_fine_tolerance() {
+    let tray = solids::without(&cuboid([1.0, 0.8, 0.2]), |point| point.z > 0.0);
+    let hulls = decompose("tray", &tray, "--solid surface --tolerance 0.05%").shapes;
+    assert!(hulls.len() <= 12, "{}", hulls.len());
+}
