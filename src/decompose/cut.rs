@@ -98,7 +98,7 @@ impl<'a> Cutter<'a> {
         high - low > self.thinnest && (plane.offset - low).min(high - plane.offset) > least
     }
 
-    fn halving(&self) -> Plane {
+    pub fn halving(&self) -> Plane {
         Plane::through(&self.around.center, self.around.axes[self.around.half_extents.imax()])
     }
 

@@ -21,11 +21,13 @@ pub struct Probe {
     pub farthest: f64,
     /// From the points that are out of tolerance.
     pub marks: Vec<Mark>,
+    /// The hull seems to be within the tolerance, but the cap on vertices takes it out.
+    pub is_short_of_vertices: bool,
 }
 
 impl Probe {
     pub fn new(hull: &Mesh, rules: &Rules) -> Self {
-        let mut probe = Self { excess: 0.0, farthest: 0.0, marks: Vec::new() };
+        let mut probe = Self { excess: 0.0, farthest: 0.0, marks: Vec::new(), is_short_of_vertices: false };
         let mut near = rules.solid.skin()[0][0];
         let is_slow = rules.solid.is_slow_to_test() && rules.tolerance > COARSE_TOLERANCE;
         let mut look_at = |probe: &mut Self, point: Point| {
@@ -62,6 +64,7 @@ impl Probe {
             for corner in wrap::with_few_vertices(hull, rules.most_vertices).vertices() {
                 look_at(&mut probe, *corner);
             }
+            probe.is_short_of_vertices = !probe.marks.is_empty();
         }
         probe
     }

@@ -96,7 +96,9 @@ impl Tree {
 /// Each of `groups` cut in two.
 pub fn halves(groups: &[Arc<Group>], keep_out: &KeepOut, rules: &Rules) -> Vec<Arc<Group>> {
     let halve = |group: &Arc<Group>| {
-        let plane = Cutter::new(&[group], keep_out, rules).first_cut();
+        let cutter = Cutter::new(&[group], keep_out, rules);
+        // No cut of a convex piece gains volume, so the search would shave off whatever its noise prefers.
+        let plane = if group.probe(rules).is_short_of_vertices { cutter.halving() } else { cutter.first_cut() };
         let halves = Group::cut(&[group], &plane, rules);
         for half in halves.iter().flatten() {
             half.probe(rules);

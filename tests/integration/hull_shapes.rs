@@ -142,3 +142,11 @@ fn a_tray_of_one_skin_takes_a_few_hulls_at_a_fine_tolerance() {
     let hulls = decompose("tray", &tray, "--solid surface --tolerance 0.05%").shapes;
     assert!(hulls.len() <= 12, "{}", hulls.len());
 }
+
+#[test]
+fn a_ball_that_needs_more_vertices_is_cut_in_a_few() {
+    let options = snugfit::DecomposeOptions { max_hulls: Some(1), max_vertices: 4096, ..Default::default() };
+    let hull = solids::only_fit(snugfit::decompose(&models::cloud(ball().vertices()), &options).unwrap());
+    let hulls = decompose("ball", &hull.shapes[0].tessellate(), "").shapes;
+    assert!(hulls.len() <= 8, "{}", hulls.len());
+}
