@@ -64,6 +64,11 @@ impl Length {
         let expected = if allow_zero { "a length of zero or more" } else { "a length above zero" };
         crate::error::require(in_range, name, self, expected)
     }
+
+    /// Refuses a huge length of either sign.
+    pub(crate) fn check_signed(self, name: &'static str) -> Result<()> {
+        crate::error::require(self.on(100.0).abs() <= crate::limits::COORDINATE, name, self, "a finite length")
+    }
 }
 
 impl FromStr for Length {

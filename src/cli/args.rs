@@ -57,6 +57,8 @@ Examples:
   snugfit fit scan.ply --shape box --gap 0.01%     a tighter proof
   snugfit fit mug.obj --method adam,pca,welzl      beside the baselines
   snugfit fit mug.obj --shape sphere --count 16    a cover of 16 spheres
+  snugfit fit chair.glb --shape box --count 8 --upright
+                                                   a prop that stands on the floor
   snugfit fit arm.urdf --shape capsule -o arm.xml  a robot, for MuJoCo
   snugfit fit hero.glb --ragdoll --shape capsule   a character
   snugfit fit parts/ -o fits.jsonl --resume        a folder; run it again to carry on
@@ -65,6 +67,10 @@ Examples:
     Fit {
         #[command(flatten)]
         input: InputArgs,
+        /// The kinds of shape, with one fit for each: sphere, cylinder, capsule, box, a comma list or all;
+        /// `mixed` lets a cover choose shape by shape, and `sphere+box` among those named
+        #[arg(long, value_name = "KINDS", default_value = "all", help_heading = "Fit")]
+        shape: String,
         #[command(flatten)]
         options: FitOptions,
         #[command(flatten)]

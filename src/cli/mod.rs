@@ -50,7 +50,8 @@ fn curve_chart(path: std::path::PathBuf) -> Chart {
 
 fn execute(command: Command, terminal: &Terminal) -> Result<()> {
     match command {
-        Command::Fit { input, mut options, output, plot, curve } => {
+        Command::Fit { input, shape, mut options, output, plot, curve } => {
+            options.set_shapes(&shape)?;
             let keep_trace = options.trace;
             (options.trace, options.curve) = (keep_trace || plot.is_some(), curve.is_some());
             let plot = plot.map(|path| Chart {

@@ -112,7 +112,8 @@ pub fn read(journal: &Path, settings: &Map<String, Value>) -> Result<(Finished, 
     let unreadable = |cause: &dyn std::fmt::Display| Error::read(journal, cause);
     let mut reader = BufReader::new(File::open(journal).map_err(|error| unreadable(&error))?);
     let mut defaults = to_settings(&ReadOptions::default());
-    defaults.insert("weigh".into(), FitOptions::default().weigh.into());
+    let fit_defaults = to_settings(&FitOptions::default());
+    defaults.extend(fit_defaults.into_iter().filter(|(name, _)| ["weigh", "mix", "upright"].contains(&name.as_str())));
     for number in 1.. {
         let start = kept.len();
         if reader.read_until(b'\n', &mut kept).map_err(|error| unreadable(&error))? == 0 {

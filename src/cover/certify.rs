@@ -5,8 +5,10 @@
 
 use itertools::Itertools;
 
-use super::gauge::{Gauge, gauges, nearest};
-use crate::geom::{Aabb, Point, Pose, Vector};
+use super::gauge::nearest;
+use super::grower::Grower;
+use super::layout::Layout;
+use crate::geom::{Aabb, Point};
 use crate::shape::Shape;
 use crate::solid::{Piece, Plane, Solid};
 use crate::{Control, Result};
@@ -14,72 +16,50 @@ use crate::{Control, Result};
 /// Shapes grow past a point by this share of their size, so that cells around it need not be much smaller than that.
 const SLACK: f64 = 5e-4;
 
-/// Grows `shape` just enough to hold `point` with `slack` to spare. A box or a cylinder moves only the faces in the way.
-pub fn reach(shape: &mut Shape, point: &Point, slack: f64) {
-    let widen = |center: &mut Point, axis: &Vector, half: &mut f64| {
-        let height = axis.dot(&(point - *center));
-        let shift = (height.abs() + slack - *half).max(0.0) / 2.0;
-        (*center, *half) = (*center + axis * shift.copysign(height), *half + shift);
-    };
-    match shape {
-        Shape::Box(cuboid) => {
-            (0..3).for_each(|k| widen(&mut cuboid.center, &cuboid.axes[k], &mut cuboid.half_extents[k]))
-        }
-        Shape::Cylinder(cylinder) => {
-            widen(&mut cylinder.center, &cylinder.axis, &mut cylinder.half_length);
-            cylinder.radius = cylinder.radius.max((point - cylinder.center).cross(&cylinder.axis).norm() + slack);
-        }
-        Shape::Sphere(_) | Shape::Capsule(_) | Shape::Hull(_) => {
-            // Moving towards the point by as much as it grows, a round shape still holds all that it did.
-            let (distance, outward) = shape.distance(point);
-            let gap = (distance + slack).max(0.0);
-            let shift = distance.max(0.0) / 2.0;
-            *shape = shape.moved(&Pose::at(outward * shift)).grown(gap - shift);
-        }
-    }
-}
-
-struct Prover<'a> {
-    shapes: &'a mut [Shape],
-    gauges: Vec<Gauge>,
+struct Prover {
+    grower: Grower,
     slacks: Vec<f64>,
     is_used: Vec<bool>,
 }
 
-/// Makes `shapes` cover `solid`, and drops those that the proof has no use for.
-pub fn certify(shapes: &mut Vec<Shape>, solid: &Solid, control: &Control) -> Result<()> {
-    let slack = |shape: &Shape| {
-        let half = shape.oriented_bounds().half_extents;
-        SLACK * (half.min() + 0.1 * half.max()).max(1e-3)
-    };
-    let mut prover = Prover {
-        gauges: gauges(shapes),
-        slacks: shapes.iter().map(slack).collect(),
-        is_used: vec![false; shapes.len()],
-        shapes,
-    };
-    let mut pending = vec![(Piece::whole(solid), (0..prover.shapes.len()).collect::<Vec<_>>())];
+/// Makes `layout` come within `room` of every point of `solid`, and drops the shapes that the proof has no use for.
+pub fn certify(layout: Layout, solid: &Solid, room: f64, control: &Control) -> Result<Layout> {
+    let mut prover = Prover::new(layout, room);
+    let mut pending = vec![(Piece::whole(solid), (0..prover.slacks.len()).collect::<Vec<_>>())];
     while let Some((mut piece, mut candidates)) = pending.pop() {
         control.check()?;
         if let Some(plane) = prover.settle(&mut piece, &mut candidates, solid) {
             pending.extend(piece.split(&plane).map(|half| (half, candidates.clone())));
         }
     }
-    let mut is_used = prover.is_used.into_iter();
-    shapes.retain(|_| is_used.next() == Some(true));
-    Ok(())
+    let Grower { mut layout, owners, .. } = prover.grower;
+    let mut is_used = vec![false; layout.members.len()];
+    for (member, used) in owners.into_iter().zip(prover.is_used) {
+        is_used[member] |= used;
+    }
+    let mut is_used = is_used.into_iter();
+    layout.members.retain(|_| is_used.next() == Some(true));
+    Ok(layout)
 }
 
-impl Prover<'_> {
+impl Prover {
+    fn new(layout: Layout, room: f64) -> Self {
+        let slack = |shape: &Shape| {
+            let half = shape.oriented_bounds().half_extents;
+            SLACK * (half.min() + 0.1 * half.max() + room).max(1e-3)
+        };
+        let slacks = layout.shapes().iter().map(slack).collect_vec();
+        Self { is_used: vec![false; slacks.len()], slacks, grower: Grower::new(layout, room) }
+    }
+
     fn grow(&mut self, shape: usize, point: &Point) {
-        reach(&mut self.shapes[shape], point, self.slacks[shape]);
-        self.gauges[shape] = Gauge::new(&self.shapes[shape]);
+        self.grower.grow(shape, point, self.slacks[shape]);
     }
 
     /// Finds one shape that holds the piece, or else a plane to cut it by. Narrows `candidates` to the shapes that matter for it.
     fn settle(&mut self, piece: &mut Piece, candidates: &mut Vec<usize>, solid: &Solid) -> Option<Plane> {
         let cell = Aabb::around(piece.cell.points());
-        let (least, shape) = nearest(&self.gauges, candidates.iter().copied(), &cell.center());
+        let (least, shape) = nearest(&self.grower.gauges, candidates.iter().copied(), &cell.center());
         // With no skin in it, a cell is wholly inside the solid or wholly outside.
         if piece.points.is_empty() && !piece.cell.middle().is_some_and(|middle| solid.contains(&middle)) {
             return None;
@@ -93,11 +73,11 @@ impl Prover<'_> {
         let points = || corners.iter().chain(&piece.points);
         let bounds = Aabb::around(points().copied());
         let (center, radius) = (bounds.center(), bounds.extents().norm() / 2.0);
-        let (least, shape) = nearest(&self.gauges, candidates.iter().copied(), &center);
-        candidates.retain(|&other| self.gauges[other].at(&center) <= least + 2.0 * radius);
+        let (least, shape) = nearest(&self.grower.gauges, candidates.iter().copied(), &center);
+        candidates.retain(|&other| self.grower.gauges[other].at(&center) <= least + 2.0 * radius);
 
         if piece.points.len() < 64 {
-            let distances = points().map(|point| (nearest(&self.gauges, candidates.iter().copied(), point), point));
+            let distances = points().map(|point| (nearest(&self.grower.gauges, candidates.iter().copied(), point), point));
             if let Some(((_, shape), point)) =
                 distances.filter(|((distance, _), _)| *distance > 0.0).max_by(|a, b| a.0.0.total_cmp(&b.0.0))
             {
@@ -105,11 +85,11 @@ impl Prover<'_> {
             }
         }
         let holder =
-            candidates.iter().copied().find(|&shape| points().all(|point| self.gauges[shape].at(point) <= 0.0));
+            candidates.iter().copied().find(|&shape| points().all(|point| self.grower.gauges[shape].at(point) <= 0.0));
         let is_tiny = radius < self.slacks[shape];
         if holder.is_none() && is_tiny {
             for point in points() {
-                if self.gauges[shape].at(point) > 0.0 {
+                if self.grower.gauges[shape].at(point) > 0.0 {
                     self.grow(shape, point);
                 }
             }
@@ -127,7 +107,7 @@ impl Prover<'_> {
             .iter()
             .filter(|_| candidates.len() <= 4)
             .sorted_by_key(|&&other| other != shape)
-            .flat_map(|&other| self.gauges[other].faces());
+            .flat_map(|&other| self.grower.gauges[other].faces());
         let face = near_faces.into_iter().find(divides).map(|face| Plane { offset: face.offset - 1e-9, ..face });
         Some(face.unwrap_or_else(|| Plane::halving(&bounds)))
     }
@@ -136,6 +116,7 @@ impl Prover<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::geom::Vector;
     use crate::geom::hull::convex_hull;
     use crate::shape::Sphere;
     use crate::solid::{Aim, Body, Inside, Sheets};
@@ -151,9 +132,9 @@ mod tests {
         [piece, _] = piece.split(&Plane::through(&Point::repeat(0.3), Vector::repeat(1.0).normalize()));
         assert!(piece.points.is_empty() && !solid.contains(&Aabb::around(piece.cell.points()).center()));
 
-        let shapes = &mut [Shape::Sphere(Sphere { center: Point::zeros(), radius: 0.1 })];
-        let mut prover = Prover { gauges: gauges(shapes), slacks: vec![1e-4], is_used: vec![false], shapes };
+        let ball = Shape::Sphere(Sphere { center: Point::zeros(), radius: 0.1 });
+        let mut prover = Prover::new(Layout::new(&[ball], None), 0.0);
         let is_settled = prover.settle(&mut piece, &mut vec![0], &solid).is_none();
-        assert!(!is_settled || piece.cell.points().all(|corner| shapes[0].distance(&corner).0 <= 0.0));
+        assert!(!is_settled || piece.cell.points().all(|corner| prover.grower.layout.shapes()[0].distance(&corner).0 <= 0.0));
     }
 }

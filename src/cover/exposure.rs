@@ -2,11 +2,11 @@
 
 use std::f64::consts::{PI, TAU};
 
-use super::gauge::Gauge;
-use crate::geom::bvh::Bvh;
+use super::gauge::{Gauge, gauges};
 use crate::geom::scan::{Block, LANES};
 use crate::geom::{Aabb, Point, Vector};
 use crate::shape::Shape;
+use crate::shape::union::Region;
 
 const GOLDEN: f64 = 0.618_033_988_749_894_9;
 
@@ -14,37 +14,36 @@ const GOLDEN: f64 = 0.618_033_988_749_894_9;
 #[derive(Clone, Copy)]
 pub struct Facet {
     pub point: Point,
-    pub normal: Vector,
     /// The part of its area that no other shape hides.
     pub area: f64,
 }
 
 /// About `count` facets that tile a shape's surface. A `phase` between 0 and 1 shifts the pattern.
-fn facets(shape: &Shape, count: usize, phase: f64) -> Vec<Facet> {
+pub fn facets(shape: &Shape, count: usize, phase: f64) -> Vec<Facet> {
     let (half, radius) = match shape {
         Shape::Sphere(sphere) => (Vector::zeros(), sphere.radius),
         Shape::Capsule(capsule) => (Vector::z() * capsule.length() / 2.0, capsule.radius),
         Shape::Cylinder(cylinder) => (Vector::z() * cylinder.half_length, cylinder.radius),
         Shape::Box(_) | Shape::Hull(_) => (shape.oriented_bounds().half_extents, 0.0),
     };
-    // Each side has an area, and a map from the unit square, given also as an angle, to a point and its normal.
-    type Side<'a> = (f64, Box<dyn Fn(f64, f64, Vector) -> (Point, Vector) + 'a>);
+    // Each side has an area, and a map from the unit square, given also as an angle, to a point.
+    type Side<'a> = (f64, Box<dyn Fn(f64, f64, Vector) -> Point + 'a>);
     let tube: Side =
-        (2.0 * TAU * radius * half.z, Box::new(|u, _, around| (around * radius + half * (2.0 * u - 1.0), around)));
+        (2.0 * TAU * radius * half.z, Box::new(|u, _, around| around * radius + half * (2.0 * u - 1.0)));
     let ball = |u: f64, _, around: Vector| {
         let normal = around * 2.0 * (u * (1.0 - u)).sqrt() + Vector::z() * (2.0 * u - 1.0);
-        (normal * radius + half * normal.z.signum(), normal)
+        normal * radius + half * normal.z.signum()
     };
     let disc = |sign: f64| -> Side {
         (
             PI * radius * radius,
-            Box::new(move |u, _, around| (around * radius * u.sqrt() + half * sign, Vector::z() * sign)),
+            Box::new(move |u, _, around| around * radius * u.sqrt() + half * sign),
         )
     };
     let face = |(k, sign): (usize, f64)| -> Side {
         let (i, j, normal) = ((k + 1) % 3, (k + 2) % 3, Vector::ith(k, sign));
         let place = move |u: f64, v: f64, _| {
-            ((normal + Vector::ith(i, 2.0 * u - 1.0) + Vector::ith(j, 2.0 * v - 1.0)).component_mul(&half), normal)
+            (normal + Vector::ith(i, 2.0 * u - 1.0) + Vector::ith(j, 2.0 * v - 1.0)).component_mul(&half)
         };
         (4.0 * half[i] * half[j], Box::new(place))
     };
@@ -59,10 +58,9 @@ fn facets(shape: &Shape, count: usize, phase: f64) -> Vec<Facet> {
         let points = (count as f64 * area / total).ceil() as usize;
         let (mut v, mut around) = (phase, nalgebra::UnitComplex::new(TAU * phase) * nalgebra::Vector2::x());
         for index in 0..points {
-            let (point, normal) = place((index as f64 + 0.5) / points as f64, v, around.push(0.0));
+            let point = place((index as f64 + 0.5) / points as f64, v, around.push(0.0));
             found.push(Facet {
                 point: frame.apply(&point),
-                normal: frame.rotation * normal,
                 area: area / points as f64,
             });
             (v, around) = (if v + GOLDEN < 1.0 { v + GOLDEN } else { v + GOLDEN - 1.0 }, turn * around);
@@ -71,36 +69,50 @@ fn facets(shape: &Shape, count: usize, phase: f64) -> Vec<Facet> {
     found
 }
 
-/// For each shape, those of about `count` facets that are on the outside of the union.
-pub fn exposed(shapes: &[Shape], gauges: &[Gauge], count: usize, phase: f64) -> Vec<Vec<Facet>> {
-    let bounds: Vec<_> = shapes.iter().map(|shape| shape.bounds()).collect();
-    let tree = Bvh::new(shapes.len(), |shape| bounds[shape]);
-    let of_shape = |(index, shape): (usize, &Shape)| {
-        let mut facets = facets(shape, count, phase);
+/// Shapes that may overlap.
+pub struct Union<'a> {
+    shapes: &'a [Shape],
+    gauges: Vec<Gauge>,
+    bounds: Vec<Aabb>,
+}
+
+impl<'a> Union<'a> {
+    pub fn new(shapes: &'a [Shape]) -> Self {
+        Self { shapes, gauges: gauges(shapes, 0.0), bounds: shapes.iter().map(|shape| shape.bounds()).collect() }
+    }
+
+    /// The distance from each of some points of `shape` to the nearest of `others`.
+    fn clearances(&self, shape: usize, others: impl Iterator<Item = usize>, blocks: &[Block]) -> Vec<[f64; LANES]> {
+        let mut clearances = vec![[f64::INFINITY; LANES]; blocks.len()];
+        for other in others.filter(|&other| other != shape && self.bounds[other].meets(&self.bounds[shape])) {
+            self.gauges[other].lower(blocks, &mut clearances);
+        }
+        clearances
+    }
+
+    /// Of the union, from `points` points in each shape.
+    pub fn volume(&self, points: usize) -> f64 {
+        let own = |(index, shape): (usize, &Shape)| {
+            let points: Vec<Point> = Region::new(shape).fill(points).collect();
+            let blocks: Vec<Block> = points.as_chunks::<LANES>().0.iter().map(|some| Block::from_fn(|lane| some[lane])).collect();
+            let clearances = self.clearances(index, 0..index, &blocks);
+            let hidden = clearances.as_flattened().iter().filter(|&&clearance| clearance < 0.0).count();
+            shape.volume() * (1.0 - hidden as f64 / (blocks.len() * LANES).max(1) as f64)
+        };
+        self.shapes.iter().enumerate().map(own).sum()
+    }
+
+    /// Those of about `count` facets of a shape that are on the outside of the union.
+    pub fn exposed(&self, shape: usize, count: usize, phase: f64) -> Vec<Facet> {
+        let mut facets = facets(&self.shapes[shape], count, phase);
         let blocks: Vec<Block> =
             facets.chunks(LANES).map(|some| Block::from_fn(|lane| some[lane % some.len()].point)).collect();
-        let mut clearances = vec![[f64::INFINITY; LANES]; blocks.len()];
-        let meets = |other: &Aabb| other.meets(&bounds[index]);
-        tree.for_each(meets, |other| {
-            if other != index && meets(&bounds[other]) {
-                gauges[other].lower(&blocks, &mut clearances);
-            }
-        });
+        let clearances = self.clearances(shape, 0..self.shapes.len(), &blocks);
         // A facet on the line where two shapes meet counts in part, which keeps the gradient steady.
         for (facet, clearance) in facets.iter_mut().zip(clearances.as_flattened()) {
             facet.area *= (0.5 + 4.0 * clearance / facet.area.sqrt()).clamp(0.0, 1.0);
         }
         facets.retain(|facet| facet.area > 0.0);
         facets
-    };
-    shapes.iter().enumerate().map(of_shape).collect()
-}
-
-/// The volume of the union, by the divergence theorem.
-pub fn volume(exposed: &[Vec<Facet>]) -> f64 {
-    let facets = || exposed.iter().flatten();
-    // About the middle, errors in the exposed areas matter least.
-    let middle = facets().map(|facet| facet.point * facet.area).sum::<Point>()
-        / (facets().map(|facet| facet.area).sum::<f64>() + f64::MIN_POSITIVE);
-    facets().map(|facet| facet.area * facet.normal.dot(&(facet.point - middle))).sum::<f64>() / 3.0
+    }
 }

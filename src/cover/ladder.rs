@@ -1,237 +1,309 @@
-//! Covers of ever more shapes, each made from a smaller one.
+//! Covers of ever more shapes, each made from a smaller one or from the part's structure.
 //!
-//! The rungs do not depend on how many shapes were asked for, and the answer for a count is the best rung up to
-//! it. So more shapes never fit worse, and a tolerance, a budget and a curve each take one climb.
-
-use std::ops::Range;
+//! The rungs do not depend on how many shapes were asked for, and the answer for a count is the best rung up to it.
+//! A count between two rungs is reached by bisection, and its excess is kept between theirs. So more shapes never fit worse.
 
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::arrange::{Arranger, typical_radius};
+use super::around::Maker;
+use super::attempt::{Attempt, typical_radius};
 use super::certify::certify;
-use super::history::{self, Leg};
+use super::draft::{Draft, Order, drafts, measure, tries};
+use super::history;
+use super::layout::Layout;
 use super::overhang::Overhang;
 use super::samples::Samples;
+use super::schedule::{Phase, knob};
+use super::structure::{Patch, Structure, outside};
 use crate::Result;
 use crate::descent::Descent;
-use crate::fit::FitOptions;
 use crate::geom::Keyed;
-use crate::job::Subject;
+use crate::job::timed;
 use crate::report::{Stage, Trace};
-use crate::shape::union::Region;
-use crate::shape::{Kind, Shape, union_volume};
+use crate::shape::{Shape, union_volume};
 
 /// Twice the shapes have to remove this share of the solid's volume to be worth having.
 const LEAST_GAIN: f64 = 1e-3;
-/// How far a rung's floor may be above its measured volume, since each is sampled in its own way.
-const SAMPLING_ERROR: f64 = 5e-3;
+/// The part is made of the shapes of its structure if they leave no more excess than this. Facets account for it.
+const EXACT: f64 = 0.015;
+/// How far a draft's volume may be above its cover's, since each is sampled in its own way.
+const SAMPLING_ERROR: f64 = 0.01;
 /// Enough to tell which parts have much to gain.
-const ROUGH_SAMPLES: usize = 2048;
+const ROUGH_SAMPLES: usize = 1024;
+/// Up to this count, shapes cannot make up for each other, and a fresh start is worth trying.
+const FEW: usize = 8;
+/// A structure is descended if its excess is at most this many times that of the rung below.
+const PROMISING: f64 = 2.0;
 
-/// The count of the rung above: every count up to 16, and then eight counts to each doubling.
-pub fn next_count(count: usize) -> usize {
-    count + (1 << count.ilog2().saturating_sub(3))
+/// The count of the rung above: 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, and then doubling.
+fn next_count(count: usize) -> usize {
+    let step = if count < 32 { 1 << count.ilog2().saturating_sub(1) } else { 1 << count.ilog2() };
+    (count / step + 1) * step
 }
 
 /// Shapes in local coordinates that are proven to cover the solid.
 #[derive(Clone)]
 pub struct Cover {
     pub shapes: Vec<Shape>,
-    /// Of the union, and of its part outside the solid.
-    pub volumes: [f64; 2],
-    seconds: f64,
+    /// Of the union.
+    pub volume: f64,
+    /// Of its part outside the solid.
+    pub excess: f64,
+    /// After the first. Volumes are local.
+    pub stages: Vec<Stage>,
 }
 
 struct Rung {
-    count: usize,
-    /// Grown to hold the samples.
-    shapes: Vec<Shape>,
-    /// The volume of their union. The proof only adds to it.
-    floor: f64,
-    /// Most rungs are never proven, because a later one beats their floor.
+    draft: Draft,
+    /// Most rungs are never proven, because a later one beats their draft.
     cover: Option<Cover>,
-    /// If the descent is traced.
-    leg: Option<Leg>,
-}
-
-/// What rungs are made from: shapes as Adam left them, and the samples that it has led to their weak spots.
-struct Base {
-    shapes: Vec<Shape>,
-    samples: Option<Samples>,
-    overhang: Option<Overhang>,
 }
 
 pub struct Ladder<'a> {
-    subject: &'a Subject<'a>,
-    kind: Kind,
-    options: &'a FitOptions,
+    maker: Maker<'a>,
     descent: &'a Descent,
     rungs: Vec<Rung>,
-    /// Every other rung becomes the base of the next two, which can then be made side by side.
-    base: Base,
+    structure: Structure,
+    /// The primitives that the part is made of.
+    exact: Option<Cover>,
+    /// As they were made, for the latest count.
+    samples: Option<Samples>,
     /// Roughly.
     solid_volume: f64,
-    /// Spent on the first rung, and on all the others.
-    seconds: [f64; 2],
+    /// Spent on the first rung, the structure, and the other rungs.
+    pub seconds: [f64; 3],
 }
 
 impl<'a> Ladder<'a> {
-    /// The first rung is `first`, which covers the solid already and took `seconds`.
-    pub fn new(
-        subject: &'a Subject<'a>,
-        kind: Kind,
-        options: &'a FitOptions,
-        descent: &'a Descent,
-        first: Vec<Shape>,
-        seconds: f64,
-    ) -> Self {
-        let floor = union_volume(&first);
-        let points = Region::new(&first[0]).fill(ROUGH_SAMPLES).collect_vec();
-        let inside = points.par_iter().with_min_len(256).filter(|point| subject.solid.contains(point)).count();
+    /// The first rung is `single`, which covers the solid already and took `seconds`.
+    pub fn new(maker: Maker<'a>, descent: &'a Descent, single: Shape, seconds: f64) -> Self {
+        let volume = single.volume();
+        let solid_volume = volume - outside(&single, &[], ROUGH_SAMPLES, maker);
+        let draft = Draft { count: 1, layout: Layout::new(&[single], None), volume, is_structure: false, legs: Vec::new() };
         Self {
-            subject,
-            kind,
-            options,
+            maker,
             descent,
-            rungs: vec![Rung { count: first.len(), shapes: first.clone(), floor, cover: None, leg: None }],
-            base: Base { shapes: first, samples: None, overhang: None },
-            solid_volume: floor * inside as f64 / points.len().max(1) as f64,
-            seconds: [seconds, 0.0],
+            rungs: vec![Rung { draft, cover: None }],
+            structure: Structure::default(),
+            exact: None,
+            samples: None,
+            solid_volume,
+            seconds: [seconds, 0.0, 0.0],
         }
     }
 
-    fn top(&self) -> &Rung {
-        &self.rungs[self.rungs.len() - 1]
+    /// Finds the part's structure, and proves it if it may be exact within `most` shapes.
+    pub fn find_structure(&mut self, patches: &[Patch], most: usize) -> Result<()> {
+        let (structure, seconds) = timed(|| Structure::new(patches, self.maker, &self.descent.control));
+        (self.structure, self.seconds[1]) = (structure?, seconds);
+        let Some(mut layout) = self.structure.parts(self.maker.rules) else { return Ok(()) };
+        let Maker { rules, kinds } = self.maker;
+        rules.seat(&mut layout, kinds);
+        let shapes = layout.shapes();
+        // Counts up to the next rung need to know of it.
+        if !(2..=next_count(most)).contains(&shapes.len()) || rules.room > 0.0 {
+            return Ok(());
+        }
+        let waste: f64 = shapes.iter().map(|shape| outside(shape, &[], (ROUGH_SAMPLES / shapes.len()).max(16), self.maker)).sum();
+        let volume = union_volume(&shapes);
+        if waste <= 2.0 * EXACT * volume {
+            let draft = Draft { count: shapes.len(), layout, volume, is_structure: true, legs: Vec::new() };
+            self.exact = Some(self.prove(&draft)?).filter(|cover| cover.excess <= EXACT * cover.volume);
+        }
+        Ok(())
     }
 
-    /// Of the top rung.
-    pub fn count(&self) -> usize {
-        self.top().count
+    /// The primitives that the part is made of, if they are at most `count`.
+    pub fn exact(&self, count: usize) -> Option<&Cover> {
+        self.exact.as_ref().filter(|cover| cover.shapes.len() <= count)
     }
 
-    /// A rung's shapes before their proof, when they may still miss slivers of the solid.
-    pub fn draft(&self, rung: usize) -> &[Shape] {
-        &self.rungs[rung].shapes
+    pub fn top(&self) -> &Draft {
+        &self.rungs[self.rungs.len() - 1].draft
     }
 
-    /// About the volume outside the solid, on the first rung and on the top one, in the file's units.
-    pub fn excess(&self) -> [f64; 2] {
-        [&self.rungs[0], self.top()]
-            .map(|rung| self.subject.units.volume_to_file((rung.floor - self.solid_volume).max(0.0)))
+    /// About the volume outside the solid on the first rung, and on the highest up to `count`, with that one's count.
+    pub fn excess(&self, count: usize) -> ([f64; 2], usize) {
+        let reached = &self.rungs[self.reach(count) - 1].draft;
+        ([&self.rungs[0].draft, reached].map(|draft| (draft.volume - self.solid_volume).max(0.0)), reached.count)
     }
 
     /// Whether the first rung leaves nothing for more shapes to remove.
-    pub fn is_exact(&self) -> bool {
-        self.rungs[0].floor < 1e-9 || self.solid_volume > (1.0 - LEAST_GAIN) * self.rungs[0].floor
+    pub fn is_one_shape(&self) -> bool {
+        let first = self.rungs[0].draft.volume;
+        first < 1e-9 || self.solid_volume > (1.0 - LEAST_GAIN) * first && self.maker.rules.room == 0.0
     }
 
-    /// Adds the next rung, and the one after it if that has the same base and at most `most` shapes.
-    pub fn climb(&mut self, most: usize) -> Result<Range<usize>> {
-        let (began, first) = (std::time::Instant::now(), self.rungs.len());
-        let is_base = |rung: usize| rung % 2 == 1;
-        let next = next_count(self.count());
-        let base_count = if is_base(first) { next } else { next_count(next) };
-        if !self.base.samples.as_ref().is_some_and(|samples| samples.suit(base_count)) {
-            self.base.samples = Some(Samples::new(&self.subject.solid, base_count));
-            let tolerance = self.options.tolerance.map(|tolerance| self.subject.local_length(tolerance));
-            let finest = typical_radius(&self.base.shapes) / 10.0;
-            self.base.overhang = tolerance.map(|tolerance| Overhang::new((tolerance / 3.0).max(finest)));
-        }
-        let counts = [next, base_count].into_iter().dedup().filter(|&count| count <= most).collect_vec();
-        let made: Vec<_> = counts.into_par_iter().map(|count| self.make(count)).collect::<Result<_>>()?;
-        for (rung, base) in made {
-            if is_base(self.rungs.len()) {
-                self.base = base;
-            }
-            self.rungs.push(rung);
-        }
-        self.seconds[1] += began.elapsed().as_secs_f64();
-        Ok(first..self.rungs.len())
+    /// The number of rungs with at most `count` shapes.
+    fn reach(&self, count: usize) -> usize {
+        self.rungs.partition_point(|rung| rung.draft.count <= count).max(1)
     }
 
-    /// The best of some attempts to arrange `count` shapes.
-    fn make(&self, count: usize) -> Result<(Rung, Base)> {
-        let effort = self.options.effort;
-        // A few shapes cannot make up for each other, and those that can turn have more ways to get stuck.
-        let is_tricky = count <= if self.kind == Kind::Sphere { 6 } else { 8 };
-        let attempts = effort.sqrt().round().max(1.0);
-        let length = (effort / attempts).max(0.3) * if self.kind == Kind::Sphere { 1.4 } else { 1.75 };
-        let steps = (self.options.descent.steps as f64 * length).ceil() as usize;
-        let attempt = |index: usize| {
-            let seed = self.options.descent.seed.wrapping_mul(1_000_003).wrapping_add((count * 64 + index) as u64);
-            let mut arranger = Arranger {
-                solid: &self.subject.solid,
-                samples: self.base.samples.clone().expect("made for the climb"),
-                overhang: self.base.overhang.clone(),
-                kind: self.kind,
-                rng: fastrand::Rng::with_seed(seed),
-            };
-            let mut shapes = self.base.shapes.clone();
-            match index {
-                1 if is_tricky => shapes = arranger.seed(count),
-                _ => arranger.rearrange(&mut shapes, count, index.saturating_sub(1).min(1)),
-            }
-            let leg = arranger.descend(&mut shapes, self.descent, steps)?;
-            let (grown, floor) = arranger.covering(&shapes);
-            let cost = arranger.cost(&grown, floor);
-            let rung = Rung { count, shapes: grown, floor, cover: None, leg };
-            Ok(Keyed(cost, (rung, Base { shapes, samples: Some(arranger.samples), overhang: arranger.overhang })))
+    /// The starts for the next rung.
+    pub fn order_next(&mut self) -> Order<'a> {
+        let below = self.top().clone();
+        self.order(&below, next_count(below.count))
+    }
+
+    pub fn add(&mut self, draft: Draft, seconds: f64) {
+        self.rungs.push(Rung { draft, cover: None });
+        self.seconds[2] += seconds;
+    }
+
+    /// The starts for `count` shapes.
+    fn order(&mut self, below: &Draft, count: usize) -> Order<'a> {
+        let rules = self.maker.rules;
+        let samples = self.samples.take().filter(|samples| samples.suit(count));
+        let samples = self.samples.insert(samples.unwrap_or_else(|| Samples::new(rules.solid, count)));
+        let shapes = below.layout.shapes();
+        let tolerance = rules.options.tolerance.map(|tolerance| rules.subject.local_length(tolerance));
+        let attempt = |index: usize, layout: Layout| Attempt {
+            maker: self.maker,
+            layout,
+            samples: samples.clone(),
+            overhang: tolerance.map(|tolerance| Overhang::new((tolerance / 3.0).max(typical_radius(&shapes) / 10.0))),
+            rng: fastrand::Rng::with_seed(rules.options.descent.seed.wrapping_mul(1_000_003).wrapping_add((count * 64 + index) as u64)),
+            phase: Phase::explore(),
+            stances: Vec::new(),
+            radius: 0.0,
+            leg: None,
         };
-        let attempts = attempts as usize * if is_tricky { 2 } else { 1 };
-        let made: Vec<_> = (0..attempts).into_par_iter().with_max_len(1).map(attempt).collect::<Result<_>>()?;
-        Ok(made.into_iter().min().expect("one attempt").1)
-    }
-
-    fn prove(&mut self, rungs: &[usize]) -> Result<()> {
-        let chosen = self.rungs.iter_mut().enumerate().filter(|(at, rung)| rungs.contains(at) && rung.cover.is_none());
-        chosen.collect_vec().into_par_iter().try_for_each(|(at, rung)| {
-            let (began, mut shapes) = (std::time::Instant::now(), rung.shapes.clone());
-            if at > 0 {
-                certify(&mut shapes, &self.subject.solid, &self.descent.control)?;
+        let base = if below.count == 1 { Layout::new(&shapes, rules.mirror) } else { below.layout.clone() };
+        let from_below = |index: usize| {
+            let mut attempt = attempt(index, base.clone());
+            match index {
+                0 => {}
+                1 if count <= knob("FEW", FEW as f64) as usize => attempt.seed(count),
+                _ => attempt.drop_to(base.count() - base.count().div_ceil(8)),
             }
-            let volumes = self.subject.volumes(&shapes);
-            rung.cover = Some(Cover { shapes, volumes, seconds: began.elapsed().as_secs_f64() });
-            Ok(())
-        })
+            attempt.drop_to(count);
+            attempt.split_to(count);
+            attempt
+        };
+        let number = tries(rules.options.effort) * if count <= knob("TWO", 32.0) as usize { knob("ATT", 2.0) as usize } else { 1 };
+        let mut attempts: Vec<_> = (0..number).into_par_iter().map(from_below).collect();
+        let mut structure = None;
+        if let Some(layout) = self.structure.layout(count, below.count.min(count / 2), rules) {
+            let mut attempt = attempt(number, layout);
+            let Keyed(cost, draft) = measure(&mut attempt, count);
+            if draft.volume - self.solid_volume < PROMISING * (below.volume - self.solid_volume) {
+                attempt.split_to(count);
+                attempts.push(attempt);
+                structure = Some(Keyed(cost, Draft { is_structure: true, ..draft }));
+            }
+        }
+        Order { count, attempts, structure, solid_volume: self.solid_volume }
     }
 
-    pub fn cover(&mut self, rung: usize) -> Result<Cover> {
-        self.prove(&[rung])?;
-        Ok(self.rungs[rung].cover.clone().expect("just proven"))
+    /// A draft of `count` shapes that is no rung.
+    pub fn between(&mut self, below: &Draft, count: usize) -> Result<Draft> {
+        let (made, seconds) = timed(|| drafts(vec![self.order(below, count)], self.descent));
+        self.seconds[2] += seconds;
+        Ok(made?.remove(0))
+    }
+
+    /// The draft of the highest rung with fewer than `count` shapes.
+    pub fn below(&self, count: usize) -> Draft {
+        self.rungs[self.reach(count - 1) - 1].draft.clone()
+    }
+
+    pub fn prove(&self, draft: &Draft) -> Result<Cover> {
+        let Maker { rules, kinds } = self.maker;
+        let began = std::time::Instant::now();
+        let mut layout = draft.layout.clone();
+        let mut stages = Vec::new();
+        if draft.count > 1 {
+            if draft.is_structure {
+                // Shapes that only touch could not be told from shapes with a gap between them.
+                layout.members.iter_mut().for_each(|member| member.shape = member.shape.grown(2e-6));
+            }
+            layout = certify(layout, rules.solid, rules.room, &self.descent.control)?;
+            rules.seat(&mut layout, kinds);
+            stages.push(Stage::new(if draft.is_structure { "structure" } else { "adam" }, draft.volume, 0.0));
+        }
+        let mut cover = self.measured(layout.shapes(), stages);
+        cover.stages.extend((draft.count > 1).then(|| Stage::new("cover", cover.volume, began.elapsed().as_secs_f64())));
+        Ok(cover)
+    }
+
+    fn measured(&self, shapes: Vec<Shape>, stages: Vec<Stage>) -> Cover {
+        let [volume, excess] = self.maker.rules.subject.volumes(&shapes);
+        Cover { shapes, volume, excess, stages }
+    }
+
+    fn price(&self, count: usize) -> f64 {
+        LEAST_GAIN * self.solid_volume * (count as f64).log2()
     }
 
     /// The cover with the least excess among the rungs of at most `count` shapes.
-    pub fn best(&mut self, count: usize) -> Result<Cover> {
-        let reach = self.rungs.partition_point(|rung| rung.count <= count).max(1);
-        let price = |rung: &Rung| LEAST_GAIN * self.solid_volume * (rung.count as f64).log2();
-        let prices = self.rungs.iter().map(price).collect_vec();
+    fn best_rung(&mut self, count: usize) -> Result<Cover> {
+        if let Some(exact) = self.exact(count) {
+            return Ok(exact.clone());
+        }
+        let reach = self.reach(count);
         loop {
-            let proven = (0..reach).filter_map(|at| Some((self.rungs[at].cover.as_ref()?, prices[at])));
-            let best = proven.min_by_key(|(cover, price)| Keyed(cover.volumes[1] + price, ()));
-            let to_beat = best.map_or(f64::INFINITY, |(cover, price)| cover.volumes[0] + price);
+            let proven = self.rungs[..reach].iter().filter_map(|rung| Some((rung.cover.as_ref()?, self.price(rung.draft.count))));
+            let best = proven.min_by_key(|(cover, price)| Keyed(cover.excess + price, ()));
+            let to_beat = best.map_or(f64::INFINITY, |(cover, price)| cover.volume + price);
+            let hope = |Rung { draft, .. }: &Rung| draft.volume * (1.0 - SAMPLING_ERROR) + self.price(draft.count);
             let open = (0..reach).filter(|&at| self.rungs[at].cover.is_none());
-            let hopes = open.map(|at| Keyed(self.rungs[at].floor * (1.0 - SAMPLING_ERROR) + prices[at], at));
-            let rivals = hopes.filter(|hope| hope.0 <= to_beat).k_smallest(2).map(|hope| hope.1).collect_vec();
-            match best {
-                Some((cover, _)) if rivals.is_empty() => return Ok(cover.clone()),
-                _ => self.prove(&rivals)?,
+            match (open.map(|at| Keyed(hope(&self.rungs[at]), at)).min(), best) {
+                (Some(Keyed(hope, at)), _) if hope <= to_beat => {
+                    self.rungs[at].cover = Some(self.prove(&self.rungs[at].draft)?);
+                }
+                (_, best) => return Ok(best.expect("the first rung has hope").0.clone()),
             }
         }
     }
 
-    /// How `cover`, which is one of the rungs, came about. Volumes are local.
-    pub fn stages(&self, cover: &Cover) -> Vec<Stage> {
-        let mut stages = vec![Stage::new("single", self.rungs[0].floor, self.seconds[0])];
-        if self.rungs.len() > 1 {
-            let least = self.rungs.iter().map(|rung| rung.floor).fold(f64::INFINITY, f64::min);
-            stages.push(Stage::new("adam", least, self.seconds[1]));
-            stages.push(Stage::new("cover", cover.volumes[0], cover.seconds));
+    /// The answer for `count` shapes. The ladder has to reach that, or be climbed no further.
+    pub fn best(&mut self, count: usize) -> Result<Cover> {
+        let mut low = self.best_rung(count)?;
+        let reach = self.reach(count);
+        let mut below = self.rungs[reach - 1].draft.clone();
+        let Some(above) = self.rungs.get(reach).filter(|_| below.count < count && self.exact(count).is_none()) else {
+            return Ok(low);
+        };
+        let mut above = above.draft.count;
+        let mut high = self.best_rung(above)?;
+        loop {
+            let draft = self.between(&below, (below.count + above) / 2)?;
+            let mut middle = self.no_better_than(self.prove(&draft)?, high.excess);
+            if middle.excess + self.price(draft.count) >= low.excess + self.price(low.shapes.len()) {
+                middle = low.clone();
+            }
+            match count.cmp(&draft.count) {
+                std::cmp::Ordering::Equal => return Ok(middle),
+                std::cmp::Ordering::Less => (above, high) = (draft.count, middle),
+                std::cmp::Ordering::Greater => (below, low) = (draft, middle),
+            }
         }
+    }
+
+    /// A lucky cover gives up its lead over one of more shapes, which would otherwise fit worse.
+    fn no_better_than(&self, mut cover: Cover, excess: f64) -> Cover {
+        let area: f64 = cover.shapes.iter().map(Shape::area).sum();
+        let mut step = ((excess - cover.excess) / area).max(1e-7);
+        while cover.excess < excess {
+            let mut layout = Layout::new(&cover.shapes.iter().map(|shape| shape.grown(step)).collect_vec(), None);
+            self.maker.rules.seat(&mut layout, self.maker.kinds);
+            cover = self.measured(layout.shapes(), cover.stages);
+            step *= 1.5;
+        }
+        cover
+    }
+
+    /// How `cover` came about. Volumes are local.
+    pub fn stages(&self, cover: &Cover) -> Vec<Stage> {
+        let mut stages = vec![Stage::new("single", self.rungs[0].draft.volume, self.seconds[0])];
+        stages.extend(cover.stages.iter().cloned());
+        let searched = stages.len().min(2) - 1;
+        stages[searched].seconds += self.seconds[1] + self.seconds[2];
         stages
     }
 
     pub fn trace(&self) -> Option<Trace> {
-        history::trace(&self.rungs.iter().filter_map(|rung| rung.leg.as_ref()).collect_vec(), self.subject.units)
+        history::trace(&self.rungs.iter().flat_map(|rung| &rung.draft.legs).collect_vec(), self.maker.rules.subject.units)
     }
 }

@@ -1,202 +1,142 @@
 //! Several primitives that together cover a solid.
 
-mod arrange;
+mod around;
+mod attempt;
 mod budget;
 mod certify;
+mod draft;
 mod exposure;
 mod gauge;
+mod grower;
 mod history;
 mod ladder;
+mod layout;
+mod mirror;
+mod moves;
 mod overhang;
+mod part;
+mod rules;
 mod samples;
+mod schedule;
+mod stance;
+mod structure;
 
-use std::ops::Range;
-
+use itertools::Itertools;
 use rayon::prelude::*;
 
-use ladder::{Cover, Ladder, next_count};
-
-use crate::control::Task;
 use crate::descent::Descent;
-use crate::fit::{FitOptions, fit_clouds};
+use crate::fit::{FitOptions, fit_clouds, margin};
 use crate::geom::cloud::Cloud;
-use crate::job::{Subject, keep_primitives};
-use crate::report::{CurvePoint, Fit, Method};
-use crate::shape::{Kind, SEGMENTS, Shape};
-use crate::solid::{Bracket, protrusion, protrusion_within};
-use crate::{Control, Error, Result, limits};
+use crate::job::copies::{Copy, copies};
+use crate::job::enclose::to_local;
+use crate::job::{Subject, keep_primitives, spare_of};
+use crate::report::Fit;
+use crate::shape::{Floor, Kind, Primitive};
+use crate::{Control, Result};
+use part::{Coverer, Single, climb};
+use rules::Rules;
 
-/// Where a tolerance alone stops adding shapes.
-const MOST_FOR_TOLERANCE: usize = 512;
+/// Parts that climb together, unless a budget ties them all. It bounds the memory for their samples.
+const PARTS_AT_ONCE: usize = 128;
 
-/// The most of a tolerance that is left for facets. Less would need finer meshes, and more would need more shapes.
-const MOST_FOR_FACETS: f64 = 0.03;
-
-/// For the progress bar: the share of a cover's time before its proof, and the count at which a climb with no
-/// known end is shown as half done.
-const CLIMBING_SHARE: f64 = 0.8;
-const USUAL_COUNT: f64 = 16.0;
-
-/// For each cloud, the proven single fits that its covers start from.
-pub(crate) fn single_fits(clouds: &[Cloud], options: &FitOptions, control: &Control) -> Result<Vec<Vec<Fit>>> {
-    let single = FitOptions { descent: options.descent.clone(), ..FitOptions::default() };
-    fit_clouds(clouds, &options.primitive_kinds(), &single, &single.descent(&control.unplanned())?)
-}
-
-/// One cover of each kind for each part of a scene.
+/// One cover of each kind for each part of a scene. `floors` are in the parts' frames.
 pub(crate) fn cover_parts(
     subjects: &[Subject],
-    singles: &[Vec<Fit>],
+    clouds: &[Cloud],
+    floors: &[Option<Floor>],
     options: &FitOptions,
     control: &Control,
 ) -> Result<Vec<Vec<Fit>>> {
-    let descent = options.descent(control)?;
+    let lengths = [options.tolerance, Some(options.margin)].into_iter().flatten().collect_vec();
+    let copies = copies(&subjects.iter().map(|subject| subject.part).collect_vec(), floors, &lengths);
+    let scene = Parts { subjects, clouds, floors, copies, options, descent: options.descent(control)? };
     let mut fits = vec![Vec::new(); subjects.len()];
     for kind in options.kinds() {
-        // A link keeps its own primitives if they suit, and while the count and the budget allow.
-        let mut spare = options.budget.map_or(usize::MAX, |budget| budget.saturating_sub(subjects.len()));
-        let mut keep = |subject: &Subject| {
-            let most = options.count.unwrap_or(usize::MAX).min(spare.saturating_add(1));
-            keep_primitives(subject.part, &[kind])
-                .filter(|kept| kept.shapes.len() <= most)
-                .inspect(|kept| spare -= kept.shapes.len() - 1)
-        };
-        let kept: Vec<Option<Fit>> = subjects.iter().map(&mut keep).collect();
-        let mut coverers: Vec<Coverer> = (subjects, singles, kept)
-            .into_par_iter()
-            .map(|(subject, singles, kept)| Coverer::new(subject, singles, kept, kind, options, &descent))
-            .collect::<Result<_>>()?;
-        if let Some(budget) = options.budget {
-            budget::share(&mut coverers, budget)?;
-        }
-        let finish = |mut coverer: Coverer| {
-            if options.budget.is_none() {
-                coverer.climb_to(coverer.most())?;
-            }
-            coverer.into_fit()
-        };
-        let found = coverers.into_par_iter().with_max_len(1).map(finish);
-        fits.iter_mut().zip(found.collect::<Result<Vec<_>>>()?).for_each(|(fits, fit)| fits.push(fit));
+        fits.iter_mut().zip(scene.cover(kind)?).for_each(|(fits, fit)| fits.push(fit));
     }
     Ok(fits)
 }
 
-/// Covers one part with one kind of shape.
-struct Coverer<'a> {
-    subject: &'a Subject<'a>,
-    kind: Kind,
+struct Parts<'a> {
+    subjects: &'a [Subject<'a>],
+    clouds: &'a [Cloud],
+    floors: &'a [Option<Floor>],
+    copies: Vec<Option<Copy>>,
     options: &'a FitOptions,
-    task: Task<'a>,
-    ladder: Ladder<'a>,
-    /// The link's own primitives, if they are the answer.
-    kept: Option<Fit>,
-    /// The first rung that meets the tolerance.
-    within: Option<Cover>,
+    descent: Descent,
 }
 
-impl<'a> Coverer<'a> {
-    /// `singles` are the part's proven single fits.
-    fn new(
-        subject: &'a Subject<'a>,
-        singles: &[Fit],
-        kept: Option<Fit>,
-        kind: Kind,
-        options: &'a FitOptions,
-        descent: &'a Descent,
-    ) -> Result<Self> {
-        let suits = |fit: &&Fit| kind == Kind::Mixed || fit.kind == kind;
-        let single = || singles.iter().filter(suits).min_by(|a, b| a.volume.total_cmp(&b.volume));
-        let first = kept.as_ref().or_else(single).expect("a single fit of each kind");
-        let shapes = first.shapes.iter().map(|shape| subject.to_local(shape)).collect();
-        let ladder = Ladder::new(subject, kind, options, descent, shapes, first.seconds);
-        let mut coverer = Self { subject, kind, options, task: descent.control.task(), ladder, kept, within: None };
-        coverer.test_tolerance(0..1).map(|()| coverer)
-    }
-
-    fn most(&self) -> usize {
-        let FitOptions { count, budget, .. } = self.options;
-        count.unwrap_or(if budget.is_some() { limits::SHAPES } else { MOST_FOR_TOLERANCE })
-    }
-
-    /// How far `shapes` may protrude, in local units. Room is left for the facets of a round shape written as a mesh.
-    fn tolerance(&self, shapes: &[Shape]) -> Option<f64> {
-        let tolerance = self.subject.local_tolerance(self.options.tolerance?);
-        let facets = shapes.iter().map(|shape| shape.facet_reach(SEGMENTS)).fold(0.0, f64::max);
-        Some(tolerance - facets.min(MOST_FOR_FACETS * tolerance))
-    }
-
-    /// False if no tolerance is given.
-    fn meets_tolerance(&self, shapes: &[Shape]) -> bool {
-        self.tolerance(shapes).is_some_and(|tolerance| {
-            shapes.par_iter().all(|shape| protrusion_within(shape, &self.subject.solid, tolerance).is_ok())
-        })
-    }
-
-    /// The proof only grows shapes, so it is spared those that protrude too far already.
-    fn test_tolerance(&mut self, rungs: Range<usize>) -> Result<()> {
-        for rung in rungs {
-            if self.within.is_none() && self.meets_tolerance(self.ladder.draft(rung)) {
-                self.within = Some(self.ladder.cover(rung)?).filter(|cover| self.meets_tolerance(&cover.shapes));
+impl Parts<'_> {
+    fn cover(&self, kind: Kind) -> Result<Vec<Fit>> {
+        let kinds = self.options.primitives_of(kind);
+        let mut spare = self.options.budget.map_or(Ok(usize::MAX), |budget| spare_of(budget, self.subjects.len()))?;
+        let mut fits = (0..self.subjects.len()).map(|part| self.kept(part, kind, &kinds, &mut spare)).collect_vec();
+        let open = (0..fits.len()).filter(|&part| fits[part].is_none() && self.copies[part].is_none()).collect_vec();
+        for _ in open.len()..fits.len() {
+            drop(self.descent.control.task());
+        }
+        for parts in open.chunks(if self.options.budget.is_some() { usize::MAX } else { PARTS_AT_ONCE }) {
+            for (&part, fit) in parts.iter().zip(self.solve(parts, kind, &kinds, spare)?) {
+                fits[part] = Some(fit);
             }
         }
-        Ok(())
-    }
-
-    /// Whether more shapes are both allowed and wanted.
-    fn can_climb(&self) -> bool {
-        let is_done = self.within.is_some() || self.options.tolerance.is_none() && self.ladder.is_exact();
-        self.kept.is_none() && !is_done && next_count(self.ladder.count()) <= self.most()
-    }
-
-    fn climb_to(&mut self, most: usize) -> Result<()> {
-        while self.can_climb() && next_count(self.ladder.count()) <= most {
-            let rungs = self.ladder.climb(most)?;
-            self.test_tolerance(rungs)?;
-            let count = self.ladder.count() as f64;
-            // A tolerance or a budget ends the climb at a count that is not known beforehand.
-            let expected = self.options.count.map_or(count + USUAL_COUNT, |most| most as f64);
-            self.task.reach(CLIMBING_SHARE * count / expected);
+        for (part, copy) in self.copies.iter().enumerate() {
+            if let Some(copy) = copy {
+                fits[part] = fits[copy.original].as_ref().map(|fit| copy.fit(fit));
+            }
         }
-        Ok(())
+        Ok(fits.into_iter().flatten().collect())
     }
 
-    fn into_fit(mut self) -> Result<Fit> {
-        let FitOptions { count, budget, margin, .. } = *self.options;
-        let is_missed = self.within.is_none() && self.kept.is_none() && count.or(budget).is_none();
-        let known = self.within.as_ref().and_then(|cover| self.tolerance(&cover.shapes));
-        let cover = self.within.take().map_or_else(|| self.ladder.best(usize::MAX), Ok)?;
-        if is_missed {
-            let reached = protrusion(&cover.shapes, &self.subject.solid) * self.subject.units.scale;
-            return Err(Error::Invalid(format!(
-                "part `{}`: {MOST_FOR_TOLERANCE} × {} still protrude {reached:.3e}; raise `--tolerance`, or give `--count`",
-                self.subject.part.name, self.kind
-            )));
-        }
-        let curve = if self.options.curve { self.curve(&cover)? } else { Vec::new() };
-        let margin = self.subject.local_length(margin);
-        let shapes: Vec<Shape> = cover.shapes.iter().map(|shape| shape.grown(margin)).collect();
-        let known = known.filter(|_| margin == 0.0).unwrap_or(f64::INFINITY);
-        let measures = self.subject.measure(&shapes, Bracket { known, ..Bracket::default() }, None);
-        let mut fit =
-            self.subject.fit_of(self.kind, Method::Adam, &shapes, self.ladder.stages(&cover), margin, measures);
-        if let Some(kept) = self.kept.filter(|_| margin == 0.0) {
-            (fit.method, fit.shapes) = (kept.method, kept.shapes);
-        }
-        Ok(Fit { seed: Some(self.options.descent.seed), trace: self.ladder.trace(), curve, ..fit })
+    /// A link keeps its own primitives if they suit, and while the count and the budget allow.
+    fn kept(&self, part: usize, kind: Kind, kinds: &[Primitive], spare: &mut usize) -> Option<Fit> {
+        let subject = &self.subjects[part];
+        let most = self.options.count.unwrap_or(usize::MAX).min(spare.saturating_add(1));
+        let allowed = Kind::PRIMITIVES.into_iter().filter(|&kind| Primitive::of(kind).is_some_and(|kind| kinds.contains(&kind)));
+        let mut fit = keep_primitives(subject.part, &allowed.collect_vec()).filter(|fit| fit.shapes.len() <= most)?;
+        *spare -= fit.shapes.len() - 1;
+        let (before, margin) = (fit.volume, subject.local_length(self.options.margin) * subject.units.scale);
+        fit.add_margin(margin, self.floors[part].as_ref());
+        let excess = (fit.volume - before).max(0.0);
+        // A box's corner moves by √3 margins.
+        let protrusion = 3f64.sqrt() * margin.max(0.0);
+        (fit.excess_volume, fit.excess) = (Some(excess), (before > 0.0).then(|| excess / before));
+        Some(Fit { kind, upright: self.options.upright, protrusion: Some(protrusion), ..fit })
     }
 
-    /// What smaller counts give, and then `last`.
-    fn curve(&mut self, last: &Cover) -> Result<Vec<CurvePoint>> {
-        let counts = CurvePoint::counts_below(last.shapes.len()).filter(|_| self.kept.is_none());
-        let mut covers = counts.map(|count| self.ladder.best(count)).collect::<Result<Vec<_>>>()?;
-        covers.push(last.clone());
-        covers.dedup_by(|later, earlier| later.shapes == earlier.shapes);
-        let units = self.subject.units;
-        let measure = |Cover { shapes, volumes, .. }: &Cover| CurvePoint {
-            count: shapes.len(),
-            excess_volume: units.volume_to_file(volumes[1]),
-            protrusion: protrusion(shapes, &self.subject.solid) * units.scale,
+    /// The proven single fits that the covers of `parts` start from.
+    fn singles(&self, parts: &[usize], kinds: &[Primitive]) -> Result<Vec<Vec<Single>>> {
+        let options = FitOptions { descent: self.options.descent.clone(), ..FitOptions::default() };
+        let clouds = parts.iter().map(|&part| (&self.clouds[part], self.floors[part])).collect_vec();
+        let fits = fit_clouds(&clouds, kinds, &options, &options.descent(&self.descent.control.unplanned())?)?;
+        let of_part = |(&part, fits): (&usize, Vec<Fit>)| {
+            let subject = &self.subjects[part];
+            let room = -subject.local_length(self.options.margin);
+            let single = |fit: Fit| {
+                let mut shape = to_local(&fit.shapes[0], subject.units);
+                if room > 0.0 {
+                    shape = margin::within(&shape, &self.clouds[part], room);
+                    subject.floor.inspect(|floor| floor.seat(&mut shape, 1.001 * room));
+                }
+                Single { shape, seconds: fit.seconds }
+            };
+            fits.into_iter().map(single).collect()
         };
-        Ok(covers.par_iter().map(measure).collect())
+        Ok(parts.iter().zip(fits).map(of_part).collect())
+    }
+
+    /// With a budget, `parts` share `spare` shapes beyond their first.
+    fn solve(&self, parts: &[usize], kind: Kind, kinds: &[Primitive], spare: usize) -> Result<Vec<Fit>> {
+        let rules = || parts.par_iter().map(|&part| Rules::new(&self.subjects[part], self.options)).collect::<Vec<_>>();
+        let (singles, rules) = rayon::join(|| self.singles(parts, kinds), rules);
+        let begin = |(rules, singles): (_, Vec<Single>)| Coverer::new(rules, kind, kinds, &singles, &self.descent);
+        let mut coverers: Vec<Coverer> = rules.par_iter().zip(singles?).with_max_len(1).map(begin).collect::<Result<_>>()?;
+        if self.options.budget.is_some() {
+            let originals = self.copies.iter().flatten().counts_by(|copy| copy.original);
+            let copies = parts.iter().map(|part| 1 + originals.get(part).unwrap_or(&0)).collect_vec();
+            budget::share(&mut coverers, &copies, spare, part::most(self.options), &self.descent)?;
+        }
+        climb(&mut coverers, &self.descent)?;
+        coverers.into_par_iter().with_max_len(1).map(Coverer::into_fit).collect()
     }
 }

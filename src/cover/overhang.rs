@@ -5,15 +5,18 @@
 
 use foldhash::HashMap;
 
-use super::exposure::Facet;
+use super::exposure::{Facet, facets};
 use crate::geom::{Point, Vector, unit_or};
 use crate::shape::Shape;
+use crate::shape::union::Region;
 use crate::solid::Solid;
 
 /// Volume at the largest distance costs this much more than volume next to the solid.
 const PRICE: f64 = 500.0;
 /// The power of the distance by which the price rises.
 const STEEPNESS: i32 = 12;
+/// On the surface of a shape, to find how far it reaches.
+const PROBES: usize = 96;
 
 /// The solid's closest point to the middle of each grid cell that a surface has passed through.
 #[derive(Clone)]
@@ -40,15 +43,14 @@ impl Overhang {
     }
 
     /// Adds each shape's corners to its `exposed` facets, and scales every area by the price of volume there.
-    /// Returns the largest distance.
-    pub fn weigh(&mut self, solid: &Solid, shapes: &[Shape], exposed: &mut [Vec<Facet>], phase: f64) -> f64 {
+    pub fn weigh(&mut self, solid: &Solid, shapes: &[Shape], exposed: &mut [Vec<Facet>], phase: f64) {
         let (mut guess, mut distances) = (solid.skin()[0][0], Vec::new());
         for (shape, facets) in shapes.iter().zip(&mut *exposed) {
             let area = 0.5 * facets.iter().map(|facet| facet.area).fold(0.0, f64::max);
             for corner in corners(shape, phase) {
                 // Just off the corner, so that the face which looks farthest away is the one pushed.
                 let normal = unit_or(self.offset(solid, &corner, &mut guess), Vector::z());
-                facets.push(Facet { point: corner + normal * 0.01 * self.spacing, normal, area });
+                facets.push(Facet { point: corner + normal * 0.01 * self.spacing, area });
             }
             distances.extend(facets.iter().map(|facet| self.offset(solid, &facet.point, &mut guess).norm()));
         }
@@ -56,7 +58,15 @@ impl Overhang {
         for (facet, distance) in exposed.iter_mut().flatten().zip(distances) {
             facet.area *= 1.0 + PRICE * (distance / farthest).powi(STEEPNESS);
         }
-        farthest
+    }
+
+    /// About how far `shape` reaches from the solid. That may be within it, if it spans a cavity.
+    pub fn reach(&mut self, solid: &Solid, shape: &Shape) -> f64 {
+        let mut guess = solid.skin()[0][0];
+        let surface = facets(shape, PROBES, 0.0).into_iter().map(|facet| facet.point);
+        let region = Region::new(shape);
+        let points = surface.chain(corners(shape, 0.0)).chain(region.fill(PROBES / 2));
+        points.map(|point| self.offset(solid, &point, &mut guess).norm()).fold(0.0, f64::max)
     }
 }
 

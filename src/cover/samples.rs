@@ -51,7 +51,7 @@ pub struct Samples {
 impl Samples {
     /// Points on the skin, with its corners and edges, and some inside: enough for `shapes` shapes, and a few more.
     pub fn new(solid: &Solid, shapes: usize) -> Self {
-        let shapes = shapes.next_power_of_two().max(4);
+        let shapes = Self::class(shapes);
         let count = POINTS[0] + POINTS[1] * shapes;
         let skin = solid.skin();
         let even =
@@ -98,9 +98,13 @@ impl Samples {
         Self { groups: patches.chunks(GROUP).map(ball).collect(), patches, centers, body, shapes }
     }
 
-    /// Whether they are dense enough for this many shapes.
+    fn class(shapes: usize) -> usize {
+        shapes.next_power_of_two().max(4)
+    }
+
+    /// Whether they are the ones for this many shapes.
     pub fn suit(&self, shapes: usize) -> bool {
-        shapes <= self.shapes
+        Self::class(shapes) == self.shapes
     }
 
     /// Visits the worst point of each patch that may come within `depth` of being uncovered, with the

@@ -37,7 +37,7 @@ use part::Decomposer;
 /// A link's own primitives, if it is made of at most `most` of them.
 fn kept(subject: &Subject, options: &DecomposeOptions, most: usize) -> Option<Fit> {
     let mut kept = keep_primitives(subject.part, &[Kind::Mixed]).filter(|kept| kept.shapes.len() <= most)?;
-    kept.add_margin(subject.local_length(options.margin) * subject.units.scale);
+    kept.add_margin(subject.local_length(options.margin) * subject.units.scale, None);
     Some(kept)
 }
 

@@ -24,6 +24,9 @@ pub struct DecomposeOptions {
     /// Grow every hull by this skin width, on top of the tolerance
     #[cfg_attr(feature = "cli", arg(long, value_name = "T", default_value_t = Self::default().margin))]
     pub margin: Length,
+    /// Keep every hull above the model's lowest point
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub upright: bool,
     /// How long to search, from 0.1, which suits an editor, to 100
     #[cfg_attr(feature = "cli", arg(long, value_name = "X", default_value_t = Self::default().effort))]
     pub effort: f64,
@@ -40,6 +43,7 @@ impl Default for DecomposeOptions {
             budget: None,
             max_vertices: 64,
             margin: Length::Units(0.0),
+            upright: false,
             effort: 1.0,
             curve: false,
         }

@@ -11,7 +11,7 @@ use crate::geom::{Aabb, Mesh};
 use crate::job::{Measures, Subject};
 use crate::report::{CurvePoint, Fit, Method, SolidReport};
 use crate::shape::Kind;
-use crate::solid::wrap;
+use crate::solid::{Plane, wrap};
 use crate::{Control, Error, Length, Result, limits};
 
 /// The tolerance unless one is given, and its limit as a share of the part's width, which keeps a pipe or a channel open.
@@ -50,6 +50,13 @@ impl<'a> Decomposer<'a> {
         let points = poses.map(|point| subject.units.to_local(point)).collect_vec();
         let whole = wrap::solid_hull(&points, rules::thickness(tolerance), 0.0)
             .ok_or_else(|| Error::Invalid(format!("part `{}` has no points", part.name)))?;
+        let mut rests = rests::rests(&whole, &subject.solid.rough_center());
+        if let Some(floor) = subject.floor {
+            // As low as the hull of a flat part is, if that lies on the floor.
+            let lowest = whole.vertices().iter().map(|vertex| vertex.dot(&floor.up)).fold(floor.height, f64::min);
+            rests.retain(|rest| rest.normal.dot(&floor.up) > 1e-9 - 1.0);
+            rests.insert(0, Plane { normal: -floor.up, offset: -lowest });
+        }
         let rules = Rules {
             solid: &subject.solid,
             islands: Vec::new(),
@@ -58,7 +65,7 @@ impl<'a> Decomposer<'a> {
             tolerance,
             margin: subject.local_length(options.margin),
             most_vertices: options.max_vertices,
-            rests: rests::rests(&whole, &subject.solid.rough_center()),
+            rests,
             effort: Effort::new(options.effort),
             control,
             task: control.task(),

@@ -107,6 +107,10 @@ impl Descent {
         }
     }
 
+    pub(crate) fn options(&self) -> &DescentOptions {
+        &self.options
+    }
+
     /// A constant for a cost graph, from values in row-major order.
     ///
     /// # Panics

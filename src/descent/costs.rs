@@ -31,12 +31,27 @@ pub struct Problem {
     pub starts: Vec<Shape>,
 }
 
-/// Descends every start of every problem in shared tensors.
-pub fn descend(descent: &Descent, kind: Primitive, problems: &[Problem]) -> Result<Outcome> {
+/// Descends every start of every problem in shared tensors. Upright shapes keep an axis along x.
+pub fn descend(descent: &Descent, kind: Primitive, is_upright: bool, problems: &[Problem]) -> Result<Outcome> {
     let rows: Vec<Vec<f64>> = problems.iter().flat_map(|problem| &problem.starts).map(parameters_of).collect();
     let starts = descent.tensor([problems.len(), rows.len() / problems.len(), rows[0].len()], rows.concat());
     let sets: Vec<&[Point]> = problems.iter().map(|problem| &problem.points[..]).collect();
-    descent.minimize(starts, graph(descent, kind, Points::new(descent, &sets, CORE_POINTS)))
+    let cost = graph(descent, kind, Points::new(descent, &sets, CORE_POINTS));
+    if !is_upright {
+        return descent.minimize(starts, cost);
+    }
+    let free = free_when_upright(kind);
+    let mask = descent.tensor([1, 1, free.len()], free.iter().copied());
+    descent.minimize(starts, |parameters| cost(parameters * mask.clone()))
+}
+
+/// One for each parameter that leaves the axis along x, and zero for the others.
+fn free_when_upright(kind: Primitive) -> &'static [f64] {
+    match kind {
+        Primitive::Sphere => &[1.0; 3],
+        Primitive::Cylinder | Primitive::Capsule => &[1.0, 1.0, 1.0, 1.0, 0.0, 0.0],
+        Primitive::Box => &[1.0, 0.0, 0.0, 1.0],
+    }
 }
 
 /// Takes one small step. The first in a process reads the sizes of every core's caches and pages burn in,
@@ -46,6 +61,7 @@ pub fn warm_up(descent: &Descent) {
     _ = descend(
         &descent.rescheduled(1, 1.0),
         Primitive::Capsule,
+        false,
         &[Problem { points: vec![Point::z()], starts: vec![start] }],
     );
 }

@@ -31,7 +31,11 @@ impl Points {
                 rows.extend(set.iter().take(end - rows.len()).map(|point| point[k]));
             }
         }
-        let coordinates = descent.tensor([sets.len(), 3, count], rows);
+        Self::from_tensor(descent.tensor([sets.len(), 3, count], rows))
+    }
+
+    /// From `[problems, 3, points]`.
+    pub fn from_tensor(coordinates: Tensor<3>) -> Self {
         let squared_norms = coordinates.clone().square().sum_dim(1);
         Self { doubled: coordinates.clone().mul_scalar(-2.0), coordinates, squared_norms }
     }

@@ -3,32 +3,35 @@
 use rayon::prelude::*;
 
 use super::FitOptions;
+use super::align::aligned;
 use super::analytic::{pca_shape, welzl};
 use super::flat::zero_volume_shape;
 use super::polish::{FINE, descend, polish, smaller};
-use super::proof::{Proven, prove};
+use super::proof::{Aim, Proven, prove};
 use super::seeds::Seeds;
 use crate::descent::{Descent, Outcome, Run, Step, costs};
 use crate::geom::cloud::Cloud;
 use crate::job::enclose::enclose;
 use crate::job::timed;
 use crate::report::{Fit, Method, Stage, StartTrace, Stop, Trace};
-use crate::shape::{Primitive, Shape};
+use crate::shape::{Floor, Primitive, Shape};
 use crate::{Control, Result};
 
 /// Adam's best few runs are polished: the order of close ones often changes on the way down.
 const POLISHED_RUNS: usize = 4;
 /// Enough to rank them before one is finished.
 const COARSE: f64 = 1e-4;
+/// Of the gap. The search does not look for gains much smaller than this.
+const SHARE_FOR_ALIGNING: f64 = 0.25;
 
-/// One fit of each of `kinds` for each cloud.
+/// One fit of each of `kinds` for each cloud. Either all clouds have a floor, and get upright shapes, or none has.
 pub fn fit_clouds(
-    clouds: &[Cloud],
+    clouds: &[(&Cloud, Option<Floor>)],
     kinds: &[Primitive],
     options: &FitOptions,
     descent: &Descent,
 ) -> Result<Vec<Vec<Fit>>> {
-    let seeds: Vec<Seeds> = clouds.par_iter().map(|cloud| Seeds::new(cloud, kinds, options)).collect();
+    let seeds: Vec<Seeds> = clouds.par_iter().map(|(cloud, floor)| Seeds::new(cloud, floor.map(|floor| floor.up), kinds, options)).collect();
     let batches: Vec<_> = itertools::iproduct!(kinds, seeds.chunks(options.descent.backend.batch_size())).collect();
     let found = batches.into_par_iter().with_max_len(1).map(|(&kind, batch)| fit_batch(batch, kind, options, descent));
     let mut fits: Vec<Vec<Fit>> = vec![Vec::new(); clouds.len()];
@@ -42,7 +45,7 @@ fn fit_batch(batch: &[Seeds], kind: Primitive, options: &FitOptions, descent: &D
     let (descended, seconds) = timed(|| {
         let (problems, origins): (Vec<_>, Vec<_>) =
             batch.iter().map(|seeds| seeds.problem(kind, &options.descent)).unzip();
-        costs::descend(descent, kind, &problems).map(|outcome| (outcome, origins))
+        costs::descend(descent, kind, batch[0].up.is_some(), &problems).map(|outcome| (outcome, origins))
     });
     let (outcome, origins) = descended?;
     let finish = |(part, seeds): (usize, &Seeds)| {
@@ -79,6 +82,7 @@ fn trace(seeds: &Seeds, kind: Primitive, outcome: &Outcome, runs: &[Run], origin
             volume: column(&|step| cloud.units.volume_to_file(pose(step).around(cloud, |_| {}).volume())),
             gradient_norm: column(&|step| step.gradient_norm),
             axis: with_axis.map(|step| pose(step).frame().rotation.column(2).into()).collect(),
+            ..StartTrace::default()
         }
     };
     Trace {
@@ -95,6 +99,8 @@ struct Progress<'a> {
     seeds: &'a Seeds<'a>,
     kind: Primitive,
     best: Shape,
+    /// The lesser of the two.
+    pca_volume: f64,
     stages: Vec<Stage>,
 }
 
@@ -102,13 +108,13 @@ impl<'a> Progress<'a> {
     /// Starts from both PCA fits, so that no result is worse than either.
     fn from_pca(seeds: &'a Seeds, kind: Primitive) -> Self {
         let (best, seconds) = timed(|| pca_shape(kind, &seeds.vertex_axes, seeds.cloud));
-        let mut progress = Self { seeds, kind, best: best.clone(), stages: Vec::new() };
+        let mut progress = Self { seeds, kind, best: best.clone(), pca_volume: 0.0, stages: Vec::new() };
         progress.reach("pca", best, seeds.seconds[0] + seconds);
         if let Some(hull_axes) = seeds.hull_axes.filter(|_| kind != Primitive::Sphere) {
             let (shape, seconds) = timed(|| pca_shape(kind, &hull_axes, seeds.cloud));
             progress.reach("pca-hull", shape, seeds.seconds[1] + seconds);
         }
-        progress
+        Self { pca_volume: progress.best.volume(), ..progress }
     }
 
     fn reach(&mut self, stage: &str, shape: Shape, seconds: f64) {
@@ -121,8 +127,8 @@ impl<'a> Progress<'a> {
     }
 
     fn refine(mut self, ranked: Vec<(usize, Shape)>, options: &FitOptions, control: &Control) -> Result<Fit> {
-        let (cloud, kind) = (self.seeds.cloud, self.kind);
-        let (flat, seconds) = timed(|| zero_volume_shape(kind, cloud, &self.seeds.vertex_axes));
+        let (cloud, kind, up) = (self.seeds.cloud, self.kind, self.seeds.up.as_ref());
+        let (flat, seconds) = timed(|| zero_volume_shape(kind, cloud, &self.seeds.vertex_axes, up));
         if let Some(shape) = flat {
             self.best = shape.clone();
             self.reach("polish", shape, seconds);
@@ -145,20 +151,33 @@ impl<'a> Progress<'a> {
             {
                 best = smaller(best, Shape::Capsule(ball.into()));
             }
-            starts.iter_mut().for_each(|start| *start = descend(start, &core, COARSE));
+            starts.iter_mut().for_each(|start| *start = descend(start, &core, COARSE, up));
             starts.sort_by(|a, b| a.volume().total_cmp(&b.volume()));
             for start in &starts {
                 if start.volume() < best.volume() * (1.0 + COARSE) {
-                    let found = polish(start, &mut core, cloud, best.volume(), COARSE);
+                    let found = polish(start, &mut core, cloud, best.volume(), COARSE, up);
                     best = smaller(best, found);
                 }
             }
-            polish(&best, &mut core, cloud, f64::INFINITY, FINE)
+            polish(&best, &mut core, cloud, f64::INFINITY, FINE, up)
         });
         self.reach("polish", polished, seconds);
-        let (proven, seconds) = timed(|| prove(self.best.clone(), core, cloud, options, control));
+        let allowance = 1.0 + SHARE_FOR_ALIGNING * options.gap.min(FitOptions::default().gap);
+        let most = (allowance * self.best.volume()).min(self.pca_volume * (1.0 + 1e-12));
+        let (lined_up, aligning_seconds) = timed(|| aligned(&self.best, self.seeds, most));
+        // The proof has to close by as much more as lining up costs.
+        let cost = lined_up.as_ref().map_or(1.0, |shape| (shape.volume() / self.best.volume()).max(1.0));
+        let aim = Aim { gap: (1.0 + options.gap) / cost - 1.0, most_cells: options.max_cells, up: up.copied() };
+        let (proven, seconds) = timed(|| prove(self.best.clone(), core, cloud, &aim, control));
         let Proven { shape, bound, cells, stop } = proven?;
-        self.reach("search", shape, seconds);
+        self.reach("search", shape, seconds + aligning_seconds);
+        let most = (allowance * self.best.volume()).min((1.0 + options.gap) * bound);
+        if let Some(shape) = lined_up.filter(|shape| shape.volume() <= most) {
+            if shape.volume() > self.best.volume() * (1.0 + 1e-12) {
+                self.stages.push(Stage::new("align", cloud.units.volume_to_file(shape.volume()), 0.0));
+            }
+            self.best = shape;
+        }
         Ok(self.into_fit().proven(cloud.units.volume_to_file(bound), cells, stop, options.gap))
     }
 }

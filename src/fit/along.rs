@@ -4,13 +4,12 @@ use super::analytic::capsule_on_line;
 use super::polish::{FINE, descend_capsule, smaller};
 use crate::geom::Vector;
 use crate::geom::ball::Ball;
-use crate::geom::cloud::Cloud;
-use crate::geom::scan::{FromSegment, Scan};
+use crate::geom::scan::{Along, FromSegment, Scan};
 use crate::shape::{Cylinder, Primitive, Shape};
 
 /// The thinnest capsule or cylinder along the unit vector `axis`. `None` for a kind that has no axis.
-pub fn thinnest_along(kind: Primitive, axis: &Vector, cloud: &Cloud) -> Option<Shape> {
-    let mut circle = Ball::at(cloud.get(0));
+pub fn thinnest_along(kind: Primitive, axis: &Vector, cloud: &impl Scan) -> Option<Shape> {
+    let mut circle = Ball::at(cloud.farthest(&Along(*axis)).point);
     for _ in 0..50 {
         let farthest = cloud.farthest(&FromSegment::line(circle.center, *axis));
         if circle.holds(farthest.value) {
@@ -26,7 +25,7 @@ pub fn thinnest_along(kind: Primitive, axis: &Vector, cloud: &Cloud) -> Option<S
 }
 
 /// The smallest cylinder along the unit vector `axis`, or a locally smallest capsule.
-pub fn best_along(kind: Primitive, axis: &Vector, cloud: &Cloud) -> Option<Shape> {
+pub fn best_along(kind: Primitive, axis: &Vector, cloud: &impl Scan) -> Option<Shape> {
     let thinnest = thinnest_along(kind, axis, cloud)?;
     let Shape::Capsule(capsule) = &thinnest else { return Some(thinnest) };
     let shortened = descend_capsule(capsule, &(axis * axis.transpose()), cloud, FINE);

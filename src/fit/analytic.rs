@@ -7,7 +7,7 @@ use crate::geom::hull::{convex_hull, flat_hull};
 use crate::geom::pca::Principal;
 use crate::geom::scan::{FromSegment, Scan};
 use crate::geom::tolerance::ROUNDING;
-use crate::geom::{Point, Vector};
+use crate::geom::{Mesh, Point, Vector};
 use crate::shape::{Capsule, Convex, Cuboid, Cylinder, Primitive, Shape, Sphere};
 
 /// The smallest sphere, and a volume that no enclosing sphere is below.
@@ -24,10 +24,14 @@ pub fn vertex_axes(cloud: &Cloud, options: &FitOptions) -> Principal {
         .oriented(cloud)
 }
 
-/// The axes of the convex hull of `points`, which come from `cloud`. A line has only `vertices`.
-pub fn hull_axes(points: &[Point], cloud: &Cloud, vertices: &Principal) -> Principal {
-    let hull = convex_hull(points).or_else(|| flat_hull(points, &vertices.axis(2)));
-    hull.and_then(|hull| Principal::of_surface(&hull)).map_or(*vertices, |principal| principal.oriented(cloud))
+/// The convex hull of `points`, whose axes are those of `vertices`. A line has none.
+pub fn hull_of(points: &[Point], vertices: &Principal) -> Option<Mesh> {
+    convex_hull(points).or_else(|| flat_hull(points, &vertices.axis(2)))
+}
+
+/// The axes of the `hull` of `cloud`, or else those of its `vertices`.
+pub fn hull_axes(hull: Option<&Mesh>, cloud: &Cloud, vertices: &Principal) -> Principal {
+    hull.and_then(Principal::of_surface).map_or(*vertices, |principal| principal.oriented(cloud))
 }
 
 /// The enclosing shape about the centroid, with its axis along the first principal one.

@@ -2,7 +2,7 @@
 
 use super::FitOptions;
 use super::along::best_along;
-use super::analytic::{hull_axes, pca_shape, vertex_axes, welzl};
+use super::analytic::{hull_axes, hull_of, pca_shape, vertex_axes, welzl};
 use crate::geom::cloud::Cloud;
 use crate::geom::pca::Principal;
 use crate::geom::scan::{FromSegment, Scan};
@@ -30,7 +30,7 @@ pub fn fit(
         return vec![fit.proven(cloud.units.volume_to_file(bound), 0, Stop::Gap, options.gap)];
     }
     let (principal, seconds) = timed(|| match vertex_axes(cloud, options) {
-        vertices if method == Method::PcaHull => hull_axes(&cloud.iter().collect::<Vec<_>>(), cloud, &vertices),
+        vertices if method == Method::PcaHull => hull_axes(hull_of(&cloud.iter().collect::<Vec<_>>(), &vertices).as_ref(), cloud, &vertices),
         vertices => vertices,
     });
     if method == Method::PcaMean {

@@ -8,10 +8,15 @@ use crate::geom::pca::Principal;
 use crate::geom::scan::Scan;
 use crate::geom::tolerance::FLAT;
 use crate::geom::{Point, Vector};
-use crate::shape::{Cuboid, Cylinder, Primitive, Shape};
+use crate::shape::{Cuboid, Cylinder, Floor, Primitive, Shape};
 
-/// The best shape of zero volume, if the points allow one.
-pub fn zero_volume_shape(kind: Primitive, cloud: &Cloud, principal: &Principal) -> Option<Shape> {
+/// The best shape of zero volume, if the points allow one, with an axis along `up` if that is given.
+pub fn zero_volume_shape(kind: Primitive, cloud: &Cloud, principal: &Principal, up: Option<&Vector>) -> Option<Shape> {
+    let Some(&up) = up else { return flat_shape(kind, cloud, principal) };
+    flat_shape(kind, cloud, &Principal::of_points(cloud)).filter(|shape| Floor { up, height: 0.0 }.is_upright(shape))
+}
+
+fn flat_shape(kind: Primitive, cloud: &Cloud, principal: &Principal) -> Option<Shape> {
     let widths = [0, 1, 2].map(|k| cloud.extent(&principal.axis(k))).map(|[low, high]| high.value - low.value);
     let rank = widths.iter().filter(|&&width| width > FLAT * widths[0]).count();
     let normal = principal.axis(2);

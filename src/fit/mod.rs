@@ -1,13 +1,15 @@
 //! One enclosing primitive for a set of points: seeds, Adam, polish, proof and final sizing.
 
 mod adam;
-mod along;
+mod align;
+pub(crate) mod along;
 mod analytic;
 mod baselines;
 mod bfgs;
 mod flat;
 #[cfg(feature = "plot")]
 mod landscape;
+pub(crate) mod margin;
 mod options;
 pub(crate) mod polish;
 mod proof;
@@ -28,13 +30,14 @@ use crate::geom::cloud::Cloud;
 use crate::job::keep_primitives;
 use crate::report::{Fit, Method};
 use crate::scene::Part;
-use crate::shape::Primitive;
+use crate::shape::{Floor, Primitive};
 use crate::{Control, Result};
 
 /// Every fit that `options` asks for, for each part and its cloud: by kind, then by method.
 pub(crate) fn fit_parts(
     parts: &[&Part],
     clouds: &[Cloud],
+    floors: &[Option<Floor>],
     options: &FitOptions,
     control: &Control,
 ) -> Result<Vec<Vec<Fit>>> {
@@ -48,18 +51,21 @@ pub(crate) fn fit_parts(
             Ok(baselines::fit(cloud, part.bone_axis, method, &kinds, options))
         };
         let found = match method {
-            Method::Adam => fit_clouds(clouds, &kinds, options, &descent)?,
+            Method::Adam => fit_clouds(&clouds.iter().zip(floors.iter().copied()).collect::<Vec<_>>(), &kinds, options, &descent)?,
             _ => clouds.par_iter().zip(parts).map(baseline).collect::<Result<_>>()?,
         };
         fits.iter_mut().zip(found).for_each(|(fits, found)| fits.extend(found));
     }
-    for (fits, cloud, part) in itertools::izip!(&mut fits, clouds, parts) {
+    for (fits, cloud, part, floor) in itertools::izip!(&mut fits, clouds, parts, floors) {
         if let Some(kept) = keep_primitives(part, &kinds).filter(|_| options.method.contains(&Method::Adam)) {
             fits.retain(|fit| fit.method != Method::Adam || fit.kind != kept.kind);
             fits.push(kept);
         }
         fits.sort_by_key(|fit| kinds.iter().position(|&kind| kind == fit.kind).unwrap_or(kinds.len()));
-        fits.iter_mut().for_each(|fit| fit.add_margin(options.margin.on(cloud.bounds.size())));
+        for fit in fits {
+            fit.upright = floor.is_some();
+            margin::apply(fit, options.margin.on(cloud.bounds.size()), cloud, floor.as_ref());
+        }
     }
     Ok(fits)
 }

@@ -12,11 +12,12 @@ use crate::{Control, Error, Length, Result, limits};
 #[cfg_attr(feature = "cli", derive(clap::Args), command(next_help_heading = "Fit", about = None))]
 #[serde(default)]
 pub struct FitOptions {
-    /// The kinds of shape, with one fit for each: sphere, cylinder, capsule, box, a comma list or all;
-    /// `mixed` lets a cover choose shape by shape
-    #[cfg_attr(feature = "cli", arg(long, value_name = "KINDS", default_value = "all", value_parser = Kind::parse_list))]
-    // The full path keeps clap from treating this as a repeated flag.
-    pub shape: std::vec::Vec<Kind>,
+    /// The kinds of shape, with one fit for each
+    #[cfg_attr(feature = "cli", arg(skip))]
+    pub shape: Vec<Kind>,
+    /// The kinds that a `mixed` cover chooses among
+    #[cfg_attr(feature = "cli", arg(skip))]
+    pub mix: Vec<Kind>,
     /// The methods, as a comma list; each fits the kinds that it can
     #[cfg_attr(feature = "cli", arg(long, value_delimiter = ',', ignore_case = true, default_values_t = Self::default().method))]
     pub method: Vec<Method>,
@@ -45,9 +46,13 @@ pub struct FitOptions {
     /// End a proof after this many cells, with the gap it has reached
     #[cfg_attr(feature = "cli", arg(long, value_name = "N", default_value_t = Self::default().max_cells))]
     pub max_cells: usize,
-    /// Grow every shape by this length, as 0.005 or 2%
-    #[cfg_attr(feature = "cli", arg(long, value_name = "T", default_value_t = Self::default().margin))]
+    /// Grow every shape by this length, as 0.005 or 2%; if negative, let the model stick out by up to that much
+    #[cfg_attr(feature = "cli", arg(long, value_name = "T", allow_hyphen_values = true))]
+    #[cfg_attr(feature = "cli", arg(default_value_t = Self::default().margin))]
     pub margin: Length,
+    /// Stand the model on its lowest point: no box or cylinder reaches below that, and a single shape is upright
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub upright: bool,
     /// Thin crowded vertices to this spacing before taking their covariance
     #[cfg_attr(feature = "cli", arg(long, value_name = "T"))]
     pub min_spacing: Option<Length>,
@@ -66,6 +71,7 @@ impl Default for FitOptions {
     fn default() -> Self {
         Self {
             shape: Kind::PRIMITIVES.into(),
+            mix: Kind::PRIMITIVES.into(),
             method: vec![Method::Adam],
             count: None,
             tolerance: None,
@@ -76,6 +82,7 @@ impl Default for FitOptions {
             gap: 0.01,
             max_cells: 1_000_000,
             margin: Length::Units(0.0),
+            upright: false,
             min_spacing: None,
             weigh: false,
             trace: false,
@@ -99,7 +106,9 @@ impl FitOptions {
             "a share of at least 1e-9, such as 1%",
         )?;
         require_count("max-cells", self.max_cells, limits::CELLS)?;
-        self.margin.check("margin", true)?;
+        self.margin.check_signed("margin")?;
+        let is_mix = !self.mix.is_empty() && self.mix.iter().all(|kind| Kind::PRIMITIVES.contains(kind));
+        require(is_mix, "mix", self.mix.iter().join("+"), "some of sphere, cylinder, capsule and box")?;
         self.min_spacing.map_or(Ok(()), |spacing| spacing.check("min-spacing", false))?;
         let kinds = self.shape.iter().join(",");
         require(!self.shape.contains(&Kind::Hull), "shape", &kinds, "primitives; `decompose` makes hulls")?;
@@ -118,9 +127,10 @@ impl FitOptions {
         require(
             !self.is_cover() || self.methods() == [Method::Adam],
             "method",
-            methods,
+            &methods,
             "adam, since only it makes covers",
         )?;
+        require(!self.upright || self.methods() == [Method::Adam], "method", &methods, "adam, with `--upright`")?;
         require(
             !self.is_cover() || !self.no_refine,
             "no-refine",
@@ -143,13 +153,36 @@ impl FitOptions {
         self.count.is_some() || self.tolerance.is_some() || self.budget.is_some()
     }
 
+    /// Sets `shape` and `mix` from a list as on the command line, such as `box,sphere+capsule`.
+    pub fn set_shapes(&mut self, list: &str) -> Result<()> {
+        let mut mixes = Vec::new();
+        self.shape.clear();
+        for item in list.split(',') {
+            let kinds = Kind::parse_list(&item.replace('+', ","))?;
+            if item.contains('+') {
+                mixes.push(kinds.into_iter().sorted().dedup().collect_vec());
+                self.shape.push(Kind::Mixed);
+            } else {
+                mixes.extend((kinds == [Kind::Mixed]).then(|| Kind::PRIMITIVES.to_vec()));
+                self.shape.extend(kinds);
+            }
+        }
+        require(mixes.iter().all_equal(), "shape", list, "one mixture at most")?;
+        self.mix = mixes.pop().unwrap_or(Kind::PRIMITIVES.into());
+        Ok(())
+    }
+
+    /// The primitives that a fit of `kind` may be made of.
+    pub(crate) fn primitives_of(&self, kind: Kind) -> Vec<Primitive> {
+        match Primitive::of(kind) {
+            Some(primitive) => vec![primitive],
+            None => Primitive::among(self.mix.iter().copied().sorted().dedup()),
+        }
+    }
+
     /// The kinds, with `mixed` spelled out.
     pub(crate) fn primitive_kinds(&self) -> Vec<Primitive> {
-        if self.shape.contains(&Kind::Mixed) {
-            Primitive::among(Kind::PRIMITIVES)
-        } else {
-            Primitive::among(self.kinds())
-        }
+        self.shape.iter().flat_map(|&kind| self.primitives_of(kind)).sorted().dedup().collect()
     }
 
     pub(crate) fn kinds(&self) -> Vec<Kind> {
@@ -173,7 +206,7 @@ impl Kind {
         let parse = |name: &str| match name.trim().to_lowercase().as_str() {
             "all" => Ok(Self::PRIMITIVES.to_vec()),
             name => (serde_json::from_value(name.into()).map(|kind| vec![kind]))
-                .map_err(|_| Error::option("shape", name, "sphere, cylinder, capsule, box, mixed or all")),
+                .map_err(|_| Error::option("shape", name, "sphere, cylinder, capsule, box, mixed, all, or some joined by +")),
         };
         text.split(',').map(parse).flatten_ok().collect()
     }

@@ -16,14 +16,15 @@ const MOST_ROUNDS: usize = 40;
 /// A local minimum near `start`, sized to enclose `all`, to a relative `tolerance` in volume.
 ///
 /// It descends on `core`, a subset of `all`, adds the points that the result leaves outside, and
-/// repeats. It gives up once even the core needs more volume than `to_beat`.
-pub fn polish(start: &Shape, core: &mut PointSet, all: &impl Scan, to_beat: f64, tolerance: f64) -> Shape {
+/// repeats. It gives up once even the core needs more volume than `to_beat`. An axis of `start` that is along `held`
+/// stays so.
+pub fn polish(start: &Shape, core: &mut PointSet, all: &impl Scan, to_beat: f64, tolerance: f64, held: Option<&Vector>) -> Shape {
     let mut touching = Vec::new();
     let mut best = start.around(all, |point| touching.push(point));
     let mut current = best.clone();
     core.insert(touching.drain(..));
     for _ in 0..MOST_ROUNDS {
-        current = descend(&current, core, tolerance);
+        current = descend(&current, core, tolerance, held);
         if current.volume() > to_beat {
             break;
         }
@@ -44,12 +45,15 @@ pub fn smaller(first: Shape, second: Shape) -> Shape {
 
 /// A local minimum near `start` for `points` alone. Each kind minimises its log volume, in variables
 /// scaled to its own proportions so that needles and discs converge like anything else.
-pub fn descend(start: &Shape, points: &PointSet, tolerance: f64) -> Shape {
+pub fn descend(start: &Shape, points: &PointSet, tolerance: f64, held: Option<&Vector>) -> Shape {
     let start = start.around(points, |_| {});
     let found = match &start {
-        Shape::Cylinder(cylinder) => Shape::Cylinder(descend_cylinder(cylinder, points, tolerance)),
-        Shape::Capsule(capsule) => Shape::Capsule(descend_capsule(capsule, &Matrix::identity(), points, tolerance)),
-        Shape::Box(cuboid) => Shape::Box(descend_cuboid(cuboid, points, tolerance)),
+        Shape::Cylinder(cylinder) => Shape::Cylinder(descend_cylinder(cylinder, held.is_none(), points, tolerance)),
+        Shape::Capsule(capsule) => {
+            let freedom = held.map_or(Matrix::identity(), |axis| axis * axis.transpose());
+            Shape::Capsule(descend_capsule(capsule, &freedom, points, tolerance))
+        }
+        Shape::Box(cuboid) => Shape::Box(descend_cuboid(cuboid, held, points, tolerance)),
         Shape::Sphere(sphere) => welzl(points, sphere.center).0,
         Shape::Hull(_) => return start,
     };
@@ -61,9 +65,10 @@ fn aspect(a: f64, b: f64) -> f64 {
     (a.min(b) + ROUNDING) / (a.max(b) + ROUNDING)
 }
 
-fn descend_cylinder(start: &Cylinder, points: &PointSet, tolerance: f64) -> Cylinder {
+fn descend_cylinder(start: &Cylinder, may_tilt: bool, points: &PointSet, tolerance: f64) -> Cylinder {
     let across = start.frame().rotation.fixed_columns::<2>(0).into_owned();
-    let (tilt, shift) = (across * aspect(start.radius, start.half_length), across * start.radius);
+    let tilt = if may_tilt { across * aspect(start.radius, start.half_length) } else { across * 0.0 };
+    let shift = across * start.radius;
     let line = |x: &Vector4<f64>| (start.center + shift * x.fixed_rows::<2>(2), start.axis + tilt * x.xy());
     let (center, direction) = line(&minimize(tolerance, |x| {
         let (center, direction) = line(x);
@@ -101,9 +106,13 @@ pub fn rodrigues(g: &Vector) -> Matrix {
     UnitQuaternion::new_normalize(Quaternion::from_parts(1.0, *g)).to_rotation_matrix().into()
 }
 
-fn descend_cuboid(start: &Cuboid, points: &PointSet, tolerance: f64) -> Cuboid {
+fn descend_cuboid(start: &Cuboid, held: Option<&Vector>, points: &PointSet, tolerance: f64) -> Cuboid {
     let frame = start.frame().rotation;
-    let scale = Vector::from_fn(|k, _| 0.5 * aspect(start.half_extents[(k + 1) % 3], start.half_extents[(k + 2) % 3]));
+    let mut scale = Vector::from_fn(|k, _| 0.5 * aspect(start.half_extents[(k + 1) % 3], start.half_extents[(k + 2) % 3]));
+    if let Some(held) = held {
+        let k = frame.tr_mul(held).iamax();
+        scale = Vector::ith(k, scale[k]);
+    }
     let axes = |x: &Vector| Cuboid::axes_of(&(frame * rodrigues(&x.component_mul(&scale))));
     let best = minimize(tolerance, |x| {
         let (mut volume, mut by_turn) = (1.0, Vector::zeros());

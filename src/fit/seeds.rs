@@ -5,13 +5,14 @@ use std::f64::consts::{FRAC_PI_4, TAU};
 use nalgebra::{Quaternion, Rotation3, UnitQuaternion};
 
 use super::FitOptions;
-use super::analytic::{hull_axes, pca_shape, vertex_axes};
+use super::analytic::{hull_axes, hull_of, pca_shape, vertex_axes};
 use crate::descent::DescentOptions;
 use crate::descent::costs::{CORE_POINTS, Problem, pose_of};
 use crate::geom::cloud::Cloud;
+use crate::geom::directions::Directions;
 use crate::geom::pca::Principal;
 use crate::geom::scan::{FromSegment, PointSet, Scan};
-use crate::geom::{Matrix, Point, Pose, Vector, cycled, frame_around, spread_axes};
+use crate::geom::{Matrix, Mesh, Point, Pose, Vector, cycled, frame_around, spread_axes};
 use crate::job::timed;
 use crate::shape::{Cuboid, Primitive, Shape};
 
@@ -22,9 +23,13 @@ const HULL_AXES: usize = 1024;
 /// One part, ready for Adam.
 pub struct Seeds<'a> {
     pub cloud: &'a Cloud,
+    /// What the shape has to keep an axis along. It is then the first of both sets of axes.
+    pub up: Option<Vector>,
     pub vertex_axes: Principal,
     /// Absent when only spheres are wanted: their exact answer needs no second seed.
     pub hull_axes: Option<Principal>,
+    /// Of the hull's flat faces, and the file's axes.
+    pub directions: Directions,
     /// The extreme points along spread directions.
     pub core: PointSet,
     /// Spent on the vertex axes, the hull axes and the core.
@@ -35,21 +40,26 @@ pub struct Seeds<'a> {
 }
 
 impl<'a> Seeds<'a> {
-    pub fn new(cloud: &'a Cloud, kinds: &[Primitive], options: &FitOptions) -> Self {
+    pub fn new(cloud: &'a Cloud, up: Option<Vector>, kinds: &[Primitive], options: &FitOptions) -> Self {
         let (vertex_axes, vertex_seconds) = timed(|| vertex_axes(cloud, options));
         let hull_points = || match cloud.len() {
             ..=EXACT_HULL_POINTS => cloud.iter().collect::<Vec<_>>(),
             _ => extremes(cloud, &vertex_axes.axes, HULL_AXES).collect(),
         };
-        let (hull_axes, hull_seconds) =
-            timed(|| (kinds != [Primitive::Sphere]).then(|| hull_axes(&hull_points(), cloud, &vertex_axes)));
+        let has_hull = kinds != [Primitive::Sphere];
+        let (hull, hull_seconds) = timed(|| has_hull.then(|| hull_of(&hull_points(), &vertex_axes)).flatten());
         let (core, core_seconds) = timed(|| core_set(cloud, &vertex_axes));
+        let standing = |principal: Principal| up.map_or(principal, |up| principal.upright(&up));
+        let hull_axes = has_hull.then(|| standing(hull_axes(hull.as_ref(), cloud, &vertex_axes)));
+        let vertex_axes = standing(vertex_axes);
         let radius = core.farthest(&FromSegment::point(vertex_axes.center)).value.sqrt().max(1e-30);
         let frame = Pose { rotation: vertex_axes.axes, translation: vertex_axes.center };
         Self {
             cloud,
+            up,
             vertex_axes,
             hull_axes,
+            directions: Directions::of_part(hull.iter().flat_map(Mesh::faces)),
             core,
             seconds: [vertex_seconds, hull_seconds, core_seconds],
             frame,
@@ -62,14 +72,16 @@ impl<'a> Seeds<'a> {
         let mut rng = fastrand::Rng::with_seed(options.seed);
         let covariances =
             [("pca", Some(self.vertex_axes)), ("pca-hull", self.hull_axes.filter(|_| kind != Primitive::Sphere))];
-        let principal = (0..if kind == Primitive::Sphere { 1 } else { 3 }).flat_map(|variant| {
+        let variants = if kind == Primitive::Sphere || self.up.is_some() { 1 } else { 3 };
+        let principal = (0..variants).flat_map(|variant| {
             covariances.into_iter().filter_map(move |(name, axes)| Some((name, variant_of(axes?, kind, variant))))
         });
         let mut poses: Vec<(&str, Principal)> = principal.take(options.starts).collect();
         let turn = self.frame.rotation * random_rotation(&mut rng);
         for axis in spread_axes(options.starts - poses.len()) {
             let spin = Rotation3::from_axis_angle(&Vector::z_axis(), TAU * rng.f64());
-            let axes = cycled(&(turn * frame_around(&axis) * spin), 2);
+            let around = self.up.map_or_else(|| turn * frame_around(&axis), |up| frame_around(&up));
+            let axes = cycled(&(around * spin), 2);
             let middle = Cuboid::around(Cuboid::axes_of(&axes), &self.core, |_| {}).center;
             poses.push(("spread", Principal { center: middle, axes }));
         }

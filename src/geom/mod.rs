@@ -4,6 +4,7 @@ pub(crate) mod ball;
 mod bounds;
 pub(crate) mod bvh;
 pub(crate) mod cloud;
+pub(crate) mod directions;
 mod facets;
 pub(crate) mod hull;
 mod keyed;

@@ -48,15 +48,19 @@ impl Principal {
     /// About any origin, a triangle p, q, r of area a and centroid m has the second moment
     /// a/12 · (9mmᵀ + ppᵀ + qqᵀ + rrᵀ).
     pub fn of_surface(surface: &Mesh) -> Option<Self> {
+        Self::of_faces(surface.faces())
+    }
+
+    pub fn of_faces(faces: impl Iterator<Item = [Point; 3]> + Clone) -> Option<Self> {
         let area = |[p, q, r]: &[Point; 3]| (q - p).cross(&(r - p)).norm();
         let centroid = |[p, q, r]: &[Point; 3]| (p + q + r) / 3.0;
-        let total = Some(surface.faces().map(|face| area(&face)).sum::<f64>()).filter(|&total| total > 0.0)?;
-        let center = surface.faces().map(|face| centroid(&face) * area(&face)).sum::<Point>() / total;
+        let total = Some(faces.clone().map(|face| area(&face)).sum::<f64>()).filter(|&total| total > 0.0)?;
+        let center = faces.clone().map(|face| centroid(&face) * area(&face)).sum::<Point>() / total;
         let moment = |face: [Point; 3]| {
             let face = face.map(|corner| corner - center);
             (outer(&centroid(&face)) * 9.0 + face.iter().map(outer).sum::<Matrix>()) * area(&face)
         };
-        Some(Self::from_scatter(center, surface.faces().map(moment).sum()))
+        Some(Self::from_scatter(center, faces.map(moment).sum()))
     }
 
     fn from_scatter(center: Point, scatter: Matrix) -> Self {
@@ -76,6 +80,12 @@ impl Principal {
             if low.value + high.value < 2.0 * axis.dot(&self.center) { -axis } else { axis }
         });
         Self { axes: right_handed(first, second), ..self }
+    }
+
+    /// With `up` as its first axis, and the most variance across that as its second.
+    pub fn upright(self, up: &Vector) -> Self {
+        let across = if self.axis(0).dot(up).abs() < 0.7 { self.axis(0) } else { self.axis(1) };
+        Self { axes: super::directions::frame_of(up, &across), ..self }
     }
 
     pub fn axis(&self, index: usize) -> Vector {

@@ -12,6 +12,11 @@ pub fn enclose(local: &Shape, cloud: &Cloud) -> Shape {
     if cloud.len() == 1 { sized.placed(0.0, &Pose::at(cloud.units.origin)) } else { to_file(&sized, cloud.units) }
 }
 
+/// A shape of the file's coordinates in local ones.
+pub fn to_local(shape: &Shape, units: Normalization) -> Shape {
+    shape.moved(&Pose::at(-units.origin)).placed(units.scale.recip(), &Pose::default())
+}
+
 /// A shape in the file's coordinates that holds all that `local` holds.
 ///
 /// Far from the origin, positions round by much more than sizes do. That drift is measured, and

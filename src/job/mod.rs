@@ -1,7 +1,7 @@
 //! What all jobs share, and the pipeline that runs them.
 
 mod compare;
-mod copies;
+pub(crate) mod copies;
 pub(crate) mod enclose;
 mod kept;
 mod pipeline;

@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::Subject;
 use super::copies::originals;
-use crate::cover::{cover_parts, single_fits};
+use crate::cover::cover_parts;
 use crate::decompose::{DecomposeOptions, decompose_part, decompose_scene, tolerance_of};
 use crate::descent::{Backend, costs};
 use crate::fit::{FitOptions, fit_parts};
@@ -19,6 +19,7 @@ use crate::mechanism::false_collisions;
 use crate::read::{ReadOptions, load};
 use crate::report::{Fit, Method, PartReport, Report, SolidReport};
 use crate::scene::{Part, Scene};
+use crate::shape::Floor;
 use crate::{Control, Error, Result};
 
 /// Files are read ahead only while those in hand are smaller than this together.
@@ -94,6 +95,14 @@ pub struct Found {
 }
 
 impl<'a> Parts<'a> {
+    /// What each part stands on, in its frame, if the model is to be `upright`.
+    fn floors(&self, upright: bool) -> Vec<Option<Floor>> {
+        if !upright {
+            return vec![None; self.parts.len()];
+        }
+        self.scenes.iter().flat_map(|scene| scene.floors()).map(Some).collect()
+    }
+
     /// `work` on each part, in threads. It gets the part's units, and its sheets if the scene decides those.
     fn map<T: Send>(&self, work: impl Fn(&'a Part, Normalization, Option<&[bool]>) -> T + Sync) -> Vec<T> {
         self.map_indexed(|_, part, units, sheets| work(part, units, sheets))
@@ -134,24 +143,23 @@ impl Job for FitOptions {
     }
 
     fn results(&self, parts: &Parts, control: &Control) -> Result<Vec<Found>> {
+        let floors = parts.floors(self.upright);
         if !self.is_cover() {
-            let fits = fit_parts(&parts.parts, &parts.clouds, self, control)?;
+            let fits = fit_parts(&parts.parts, &parts.clouds, &floors, self, control)?;
             let weigh =
                 |part: &Part, units, sheets: Option<&[bool]>| SolidReport::new(&part.body(units, sheets), units, None);
             let solids = if self.weigh { parts.map(weigh) } else { vec![None; fits.len()] };
             return Ok(found(fits, solids));
         }
-        let (singles, subjects) = rayon::join(
-            || single_fits(&parts.clouds, self, control),
-            || parts.map(|part, units, sheets| Subject::new(part, units, sheets, self.tolerance)),
-        );
-        let singles = singles?;
+        let subjects = parts.map_indexed(|index, part, units, sheets| {
+            Subject::new(part, units, sheets, self.tolerance).standing_on(floors[index])
+        });
         let cover = || {
             // A budget is shared within one scene.
             let mut fits = Vec::new();
             for scene in parts.scenes {
                 let own = fits.len()..fits.len() + scene.parts.len();
-                fits.extend(cover_parts(&subjects[own.clone()], &singles[own], self, control)?);
+                fits.extend(cover_parts(&subjects[own.clone()], &parts.clouds[own.clone()], &floors[own], self, control)?);
             }
             Result::<_>::Ok(fits)
         };
@@ -181,14 +189,20 @@ impl Job for DecomposeOptions {
     }
 
     fn results<'a>(&self, parts: &Parts<'a>, control: &Control) -> Result<Vec<Found>> {
-        let subject = |part: &'a Part, units, sheets: Option<&[bool]>| {
-            Subject::new(part, units, sheets, Some(tolerance_of(&part.mesh, self)))
+        let floors = parts.floors(self.upright);
+        let subject = |index: usize, part: &'a Part, units, sheets: Option<&[bool]>| {
+            Subject::new(part, units, sheets, Some(tolerance_of(&part.mesh, self))).standing_on(floors[index])
         };
         let found = |(fit, solid)| Found { fits: vec![fit], solid };
         let Some(budget) = self.budget else {
-            let originals = originals(&parts.parts);
+            let mut originals = originals(&parts.parts);
+            for (index, original) in originals.iter_mut().enumerate() {
+                if floors[index] != floors[*original] {
+                    *original = index;
+                }
+            }
             let solve = |index: usize, part, units, sheets: Option<&[bool]>| {
-                (originals[index] == index).then(|| decompose_part(&subject(part, units, sheets), self, control))
+                (originals[index] == index).then(|| decompose_part(&subject(index, part, units, sheets), self, control))
             };
             let solved = parts.map_indexed(solve).into_iter().map(Option::transpose).collect::<Result<Vec<_>>>()?;
             for _ in solved.iter().filter(|result| result.is_none()) {
@@ -196,7 +210,7 @@ impl Job for DecomposeOptions {
             }
             return Ok(originals.into_iter().filter_map(|original| solved[original].clone()).map(found).collect());
         };
-        let subjects = parts.map(subject);
+        let subjects = parts.map_indexed(subject);
         let mut results = Vec::new();
         for scene in parts.scenes {
             let own = &subjects[results.len()..][..scene.parts.len()];

@@ -3,13 +3,12 @@
 use super::enclose::to_file;
 use super::timed;
 use crate::Length;
-use crate::geom::Pose;
 use crate::geom::cloud::Normalization;
 use crate::geom::tolerance::EXPORT_ROOM;
 use crate::report::{CurvePoint, Fit, Method, SolidReport, Stage};
 use crate::scene::Part;
 use crate::shape::union::{union_volume, union_volumes};
-use crate::shape::{Kind, Shape};
+use crate::shape::{Floor, Kind, Shape};
 use crate::solid::{Aim, Body, Bracket, SHELL, Solid};
 
 pub struct Subject<'a> {
@@ -18,6 +17,8 @@ pub struct Subject<'a> {
     /// In local coordinates, as is the solid.
     pub body: Body,
     pub solid: Solid,
+    /// What an upright model stands on, in local coordinates.
+    pub floor: Option<Floor>,
     /// What holes were closed for.
     pub tolerance: Option<Length>,
     /// Spent on building them.
@@ -44,7 +45,12 @@ impl<'a> Subject<'a> {
         let other_poses = part.other_poses.faces().map(|face| face.map(|corner| units.to_local(&corner)));
         let body = part.body(units, sheets);
         let solid = Solid::new(&body, other_poses, aim);
-        Self { part, units, body, solid, tolerance, seconds: began.elapsed().as_secs_f64() }
+        Self { part, units, body, solid, floor: None, tolerance, seconds: began.elapsed().as_secs_f64() }
+    }
+
+    /// `floor` is in the part's frame.
+    pub fn standing_on(self, floor: Option<Floor>) -> Self {
+        Self { floor: floor.map(|floor| floor.to_local(self.units)), ..self }
     }
 
     pub fn report(&self) -> Option<SolidReport> {
@@ -59,10 +65,6 @@ impl<'a> Subject<'a> {
     pub fn local_tolerance(&self, tolerance: Length) -> f64 {
         let tolerance = self.local_length(tolerance);
         (tolerance - self.solid.accuracy - EXPORT_ROOM).max(tolerance / 2.0)
-    }
-
-    pub fn to_local(&self, shape: &Shape) -> Shape {
-        shape.moved(&Pose::at(-self.units.origin)).placed(self.units.scale.recip(), &Pose::default())
     }
 
     /// The local volumes of the union of shapes that cover the solid, and of its part outside the solid.
@@ -98,6 +100,12 @@ impl<'a> Subject<'a> {
         Measures { union, outside, reach, seconds }
     }
 
+    /// As [`measure`](Self::measure), for shapes whose volumes are known.
+    pub fn measure_reach(&self, shapes: &[Shape], protrusion: Bracket, union: f64, outside: f64) -> Measures {
+        let (reach, seconds) = timed(|| protrusion.narrowed(shapes, &self.solid));
+        Measures { union, outside, reach, seconds }
+    }
+
     /// In the file's units.
     fn protrusion_of(&self, measures: &Measures) -> f64 {
         // Just under the room, so that rounding cannot lift the sum above the tolerance.
@@ -130,11 +138,12 @@ impl<'a> Subject<'a> {
         }
         let shapes = shapes.iter().map(|shape| to_file(shape, self.units)).collect();
         let mut fit = Fit::new(kind, method, shapes, self.units.volume_to_file(union), stages);
+        fit.upright = self.floor.is_some();
         fit.seconds += self.seconds + seconds;
         fit.excess_volume = Some(self.units.volume_to_file(outside));
         fit.excess = (union - outside > 1e-6 * union).then(|| outside / (union - outside));
         fit.protrusion = Some(self.protrusion_of(&measures));
-        if margin > 0.0 {
+        if margin != 0.0 {
             fit.record_margin(margin * self.units.scale);
         }
         fit

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use itertools::Itertools;
 use numpy::PyReadonlyArray1;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
@@ -10,14 +11,29 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use crate::text::to_settings;
-use crate::{Kind, Point, ReadOptions, Result, Scene};
+use crate::{FitOptions, Point, ReadOptions, Result, Scene};
 
 /// Keyword arguments that have yet to be claimed.
 pub struct Keywords(Map<String, Value>);
 
 impl Keywords {
     pub fn parse(json: &str) -> PyResult<Self> {
-        serde_json::from_str(json).map(Self).map_err(|error| PyValueError::new_err(error.to_string()))
+        let mut keywords: Map<String, Value> =
+            serde_json::from_str(json).map_err(|error| PyValueError::new_err(error.to_string()))?;
+        let list = match keywords.get("shape") {
+            Some(Value::String(list)) => list.clone(),
+            Some(Value::Array(names)) if names.iter().all(Value::is_string) => {
+                names.iter().filter_map(Value::as_str).join(",")
+            }
+            _ => return Ok(Self(keywords)),
+        };
+        let mut options = FitOptions::default();
+        options.set_shapes(&list)?;
+        keywords.insert("shape".into(), serde_json::json!(options.shape));
+        if list.contains('+') {
+            keywords.insert("mix".into(), serde_json::json!(options.mix));
+        }
+        Ok(Self(keywords))
     }
 
     /// Claims those that `T` has. A list may be given as comma-separated text, as on the command line.
@@ -26,7 +42,6 @@ impl Keywords {
         for (name, default) in options.clone() {
             let value = match self.0.remove(&name) {
                 None | Some(Value::Null) => continue,
-                Some(Value::String(text)) if name == "shape" => serde_json::json!(Kind::parse_list(&text)?),
                 Some(Value::String(text)) if default.is_array() => text.split(',').map(str::trim).collect(),
                 Some(value) => value,
             };

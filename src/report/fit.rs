@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Method;
 use crate::named::named_enum;
-use crate::shape::{Kind, Shape, union_volume};
+use crate::shape::{Floor, Kind, Shape, union_volume};
 
 pub const MARGIN_STAGE: &str = "margin";
 
@@ -21,14 +21,18 @@ pub struct Fit {
     pub shapes: Vec<Shape>,
     /// Of the union of the shapes.
     pub volume: f64,
-    /// No shape of this kind that encloses the part has less volume.
+    /// No shape of this kind that encloses the part, and is upright if this fit is, has less volume.
     pub lower_bound: Option<f64>,
     pub encloses: bool,
+    /// It was made to stand on the model's lowest point.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub upright: bool,
     pub seconds: f64,
     /// The enclosing volume after each stage, in order.
     #[serde(default)]
     pub stages: Vec<Stage>,
-    /// What the shapes were grown by. If it is not zero, that was the last stage.
+    /// What the shapes were grown by or, if negative, how far the solid may stick out. If it is not zero, it is the
+    /// last stage.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub margin: f64,
     /// Of a cover or a decomposition: the volume of the union that is outside the solid. Sampled.
@@ -127,7 +131,7 @@ pub struct Trace {
 }
 
 /// The history of one start.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct StartTrace {
     /// Where the start came from: `pca`, `pca-hull`, `spread` or, for a cover, `single`.
     pub origin: String,
@@ -140,6 +144,11 @@ pub struct StartTrace {
     /// The axis of a single cylinder or capsule.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub axis: Vec<[f64; 3]>,
+    /// The parts of a cover's cost that are due to the floor and to leaning, if it has them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub floor_cost: Vec<f64>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub alignment_cost: Vec<f64>,
 }
 
 impl Fit {
@@ -154,6 +163,7 @@ impl Fit {
             volume,
             lower_bound: None,
             encloses: true,
+            upright: false,
             seconds,
             stages,
             margin: 0.0,
@@ -215,18 +225,30 @@ impl Fit {
         self
     }
 
-    /// Grows the shapes.
-    pub(crate) fn add_margin(&mut self, margin: f64) {
-        if margin > 0.0 {
-            self.shapes = self.shapes.iter().map(|shape| shape.grown(margin)).collect();
-            self.volume = union_volume(&self.shapes);
-            self.record_margin(margin);
+    /// Grows the shapes, but not through the `floor`. A negative margin shrinks them, by at most that much anywhere.
+    pub(crate) fn add_margin(&mut self, margin: f64, floor: Option<&Floor>) {
+        let resized = |shape: &Shape| if margin > 0.0 { shape.grown(margin) } else { shape.inset(-margin) };
+        if margin != 0.0 {
+            self.set_shapes_for_margin(self.shapes.iter().map(resized).collect(), margin, floor);
         }
+    }
+
+    /// Takes `shapes`, which include `margin`, and seats them on the `floor`.
+    pub(crate) fn set_shapes_for_margin(&mut self, mut shapes: Vec<Shape>, margin: f64, floor: Option<&Floor>) {
+        if let Some(floor) = floor {
+            for shape in &mut shapes {
+                floor.seat(shape, 1.001 * (-margin).max(0.0));
+            }
+        }
+        self.volume = union_volume(&shapes);
+        self.shapes = shapes;
+        self.record_margin(margin);
     }
 
     /// Says that the shapes, and their volume, include `margin`.
     pub(crate) fn record_margin(&mut self, margin: f64) {
         self.margin = margin;
+        self.encloses &= margin >= 0.0;
         self.stages.push(Stage::new(MARGIN_STAGE, self.volume, 0.0));
     }
 }

@@ -22,6 +22,7 @@ use crate::geom::cloud::Cloud;
 use crate::geom::{Aabb, Point, Pose};
 use crate::read::{ReadOptions, text};
 use crate::scene::{Part, Scene, Up};
+use crate::shape::Kind;
 use crate::text::{to_json, to_settings};
 use crate::{Error, Length, Result};
 
@@ -109,14 +110,15 @@ impl PartReport {
         Aabb { min: self.min, max: self.max }
     }
 
-    /// The enclosing fit of least volume; failing that, any fit.
+    /// The enclosing fit of least volume; failing that, any fit. Among upright fits, one that can stand comes first.
     pub fn tightest(&self) -> Option<&Fit> {
         self.tightest_of(|_| true)
     }
 
     /// As [`tightest`](Self::tightest), preferring the fits that `suits` accepts.
     pub(crate) fn tightest_of(&self, suits: impl Fn(&Fit) -> bool) -> Option<&Fit> {
-        let rank = |fit: &Fit| (!fit.encloses, !suits(fit));
+        let would_roll = |fit: &Fit| fit.upright && matches!(fit.kind, Kind::Sphere | Kind::Capsule);
+        let rank = |fit: &Fit| (!fit.encloses, !suits(fit), would_roll(fit));
         self.fits.iter().min_by(|a, b| rank(a).cmp(&rank(b)).then(a.volume.total_cmp(&b.volume)))
     }
 }

@@ -97,14 +97,7 @@ impl fmt::Display for Report {
                         })
                         .unwrap_or_default(),
                     duration(fit.seconds),
-                    if !fit.encloses {
-                        "does not enclose"
-                    } else if is_tightest {
-                        "← tightest"
-                    } else {
-                        ""
-                    }
-                    .into(),
+                    remark(fit, is_tightest),
                 ]);
             }
         }
@@ -148,5 +141,20 @@ impl Report {
             }
         }
         Ok(())
+    }
+}
+
+fn remark(fit: &Fit, is_tightest: bool) -> String {
+    let mark = match (is_tightest, fit.upright) {
+        (false, _) => "",
+        (true, false) => "← tightest",
+        (true, true) => "← tightest that stands",
+    };
+    if fit.margin < 0.0 {
+        format!("misses by up to {} {mark}", significant(-fit.margin, 3)).trim_end().into()
+    } else if fit.encloses {
+        mark.into()
+    } else {
+        "does not enclose".into()
     }
 }

@@ -12,10 +12,11 @@ pub use split::Split;
 pub(crate) use split::{Object, split_objects};
 
 use crate::geom::cloud::Normalization;
+use crate::geom::tolerance::ROUNDING;
 use crate::geom::{Affine, Mesh, Pose, Vector};
 use crate::mechanism::robot::Robot;
 use crate::named::{UniqueNames, named_enum};
-use crate::shape::Shape;
+use crate::shape::{Floor, Shape};
 use crate::solid::{Body, Inside, MassProperties, Role, Sheets, Shell};
 use crate::{Error, Result, limits};
 
@@ -151,6 +152,24 @@ impl Scene {
     pub(crate) fn check(&self) -> Result<()> {
         let empty = self.parts.iter().find(|part| part.mesh.vertices().is_empty());
         empty.map_or(Ok(()), |part| Err(Error::Invalid(format!("part `{}` is empty", part.name))))
+    }
+
+    /// The level of the model's lowest point, in the frame of each part.
+    pub(crate) fn floors(&self) -> Vec<Floor> {
+        let up = self.up.vector();
+        let under = |part: &Part| {
+            let up = part.part_to_world.rotation.tr_mul(&up).normalize();
+            let points = part.mesh.vertices().iter().chain(part.other_poses.vertices());
+            let lowest = points.map(|point| point.dot(&up)).fold(f64::INFINITY, f64::min);
+            Floor { up, height: lowest - ROUNDING * part.mesh.bounds().magnitude() }
+        };
+        let mut floors: Vec<Floor> = self.parts.iter().map(under).collect();
+        let lifts: Vec<f64> = self.parts.iter().map(|part| part.part_to_world.translation.dot(&up)).collect();
+        let lowest = floors.iter().zip(&lifts).map(|(floor, lift)| floor.height + lift).fold(f64::INFINITY, f64::min);
+        for (floor, lift) in floors.iter_mut().zip(lifts) {
+            floor.height = floor.height.min(lowest - lift);
+        }
+        floors
     }
 
     /// All of a character in the world, if the parts are its bones.

@@ -3,9 +3,11 @@
 mod capsule;
 mod cuboid;
 mod cylinder;
+mod floor;
 mod hull;
 mod offset;
 mod revolve;
+mod sizing;
 mod sphere;
 pub(crate) mod union;
 
@@ -15,6 +17,7 @@ use serde::{Deserialize, Serialize};
 pub use capsule::Capsule;
 pub use cuboid::Cuboid;
 pub use cylinder::Cylinder;
+pub(crate) use floor::Floor;
 pub use hull::Hull;
 pub(crate) use revolve::SEGMENTS;
 pub use sphere::Sphere;
@@ -45,7 +48,7 @@ impl Kind {
 
 /// The kinds that have parameters to fit. Code that treats each in its own way matches on this, so that the
 /// compiler finds every place where a new one is missing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Primitive {
     Sphere,
     Cylinder,
@@ -62,6 +65,14 @@ impl Primitive {
             Kind::Capsule => Some(Self::Capsule),
             Kind::Box => Some(Self::Box),
             Kind::Mixed | Kind::Hull => None,
+        }
+    }
+
+    /// Whether it has a flat face to stand on.
+    pub fn can_stand(self) -> bool {
+        match self {
+            Self::Cylinder | Self::Box => true,
+            Self::Sphere | Self::Capsule => false,
         }
     }
 
@@ -141,9 +152,28 @@ impl Shape {
         }
     }
 
+    /// # Panics
+    /// For a hull.
+    pub(crate) fn primitive(&self) -> Primitive {
+        Primitive::of(self.kind()).expect("a hull is no primitive")
+    }
+
     /// The shape under a rigid motion.
     pub fn moved(&self, pose: &Pose) -> Self {
         self.placed(1.0, pose)
+    }
+
+    /// As [`moved`](Self::moved), but the motion may mirror.
+    pub(crate) fn copied(&self, motion: &Pose) -> Self {
+        let mut shape = self.moved(motion);
+        if motion.rotation.determinant() < 0.0 {
+            match &mut shape {
+                Self::Box(cuboid) => cuboid.axes[2] = -cuboid.axes[2],
+                Self::Hull(hull) => hull.triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2)),
+                Self::Sphere(_) | Self::Capsule(_) | Self::Cylinder(_) => {}
+            }
+        }
+        shape
     }
 
     /// The frame in which it is written. A hull's is near its middle, where 32-bit numbers lose least.

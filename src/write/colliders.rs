@@ -100,7 +100,9 @@ impl Target {
             model: None,
         };
         let Some(fit) = part.tightest_of(|fit| fit.shapes.iter().all(|shape| self.holds(shape))) else { return body };
-        if !fit.encloses {
+        if fit.margin < 0.0 {
+            changes.add("the margin is negative, so the model sticks out of the shapes".into());
+        } else if !fit.encloses {
             changes.add(format!("{} does not enclose the model", fit.method));
         }
         let cap = report.settings.get("max_vertices").and_then(serde_json::Value::as_u64);
@@ -196,7 +198,7 @@ fn room(report: &Report, part: &PartReport, fit: &Fit) -> f64 {
     let (Some(tolerance), Some(protrusion)) = (tolerance, fit.protrusion) else {
         return f64::INFINITY;
     };
-    let unused = tolerance + fit.margin - protrusion;
+    let unused = tolerance + fit.margin.max(0.0) - protrusion;
     // A part is at most two long in local coordinates.
     if unused >= 0.0 { unused + EXPORT_ROOM * size / 2.0 } else { f64::INFINITY }
 }

@@ -9,13 +9,13 @@ mod cylinder;
 
 use std::collections::BinaryHeap;
 
-use super::FitOptions;
 use super::flat::is_flat;
 use super::polish::{FINE, polish};
 use crate::geom::cloud::Cloud;
+use crate::geom::directions::frame_of;
 use crate::geom::scan::PointSet;
 use crate::geom::tolerance::ROUNDING;
-use crate::geom::{Keyed, Vector};
+use crate::geom::{Keyed, Vector, cycled};
 use crate::report::Stop;
 use crate::shape::Shape;
 use crate::{Control, Result};
@@ -31,24 +31,30 @@ pub struct Proven {
     pub stop: Stop,
 }
 
+/// What is to be proven.
+pub struct Aim {
+    pub gap: f64,
+    pub most_cells: usize,
+    /// Only shapes with an axis along this count.
+    pub up: Option<Vector>,
+}
+
 /// Searches every orientation of the kind of `incumbent`, which encloses `cloud`.
-pub fn prove(
-    incumbent: Shape,
-    core: PointSet,
-    cloud: &Cloud,
-    options: &FitOptions,
-    control: &Control,
-) -> Result<Proven> {
+pub fn prove(incumbent: Shape, core: PointSet, cloud: &Cloud, aim: &Aim, control: &Control) -> Result<Proven> {
     // Cells lie along the incumbent's axes, so that thin parts need splitting in few directions.
-    let (frame, anchor) = (incumbent.frame(), core.get(0));
-    let search = Search { incumbent, core, cloud, gap: options.gap * 0.999, cells: 0 };
+    let (mut frame, anchor) = (incumbent.frame(), core.get(0));
+    if let Some(up) = &aim.up {
+        let level = frame.rotation.column(frame.rotation.tr_mul(up).iamin()).into();
+        frame.rotation = cycled(&frame_of(up, &level), 1);
+    }
+    let search = Search { incumbent, core, cloud, gap: aim.gap * 0.999, up: aim.up, cells: 0 };
     match search.incumbent {
-        Shape::Cylinder(_) => search.run(&cylinder::Axes { frame: frame.rotation, anchor }, options.max_cells, control),
-        Shape::Capsule(_) => search.run(&capsule::Segments { frame, anchor }, options.max_cells, control),
+        Shape::Cylinder(_) => search.run(&cylinder::Axes { frame: frame.rotation, anchor }, aim.most_cells, control),
+        Shape::Capsule(_) => search.run(&capsule::Segments { frame, anchor }, aim.most_cells, control),
         Shape::Sphere(_) | Shape::Hull(_) => unreachable!("a sphere is exact, and a hull has no orientation"),
         Shape::Box(_) => {
             let rotations = cuboid::Rotations::new(frame.rotation, &search.core);
-            search.run(&rotations, options.max_cells, control)
+            search.run(&rotations, aim.most_cells, control)
         }
     }
 }
@@ -84,6 +90,12 @@ trait Space {
     /// Cells that together hold the best orientation for any points within ±1.
     fn roots(&self) -> Vec<Cell<Self::Hint>>;
 
+    /// The orientations that keep an axis along the frame's z axis. In every space, they are the z axis of the last root.
+    fn upright_root(&self) -> Cell<Self::Hint> {
+        let root = self.roots().pop().expect("a space has a root");
+        Cell { half: Vector::z() * root.half.z, ..root }
+    }
+
     /// Bounds a cell, and may stop improving the bound once it reaches `cutoff`.
     fn examine(&self, cell: &mut Cell<Self::Hint>, core: &PointSet, cutoff: f64) -> Verdict;
 }
@@ -93,6 +105,7 @@ struct Search<'a> {
     core: PointSet,
     cloud: &'a Cloud,
     gap: f64,
+    up: Option<Vector>,
     cells: usize,
 }
 
@@ -103,7 +116,8 @@ impl Search<'_> {
 
     fn run<S: Space>(mut self, space: &S, budget: usize, control: &Control) -> Result<Proven> {
         let (mut open, mut least_closed) = (BinaryHeap::new(), f64::INFINITY);
-        let (mut fresh, mut inherited) = (space.roots(), 0.0);
+        let mut fresh = if self.up.is_some() { vec![space.upright_root()] } else { space.roots() };
+        let mut inherited = 0.0;
         let (bound, stop) = loop {
             control.check()?;
             if is_flat(&self.incumbent) {
@@ -146,7 +160,7 @@ impl Search<'_> {
         let mut touching = Vec::new();
         let sized = shape.around(self.cloud, |point| touching.push(point));
         if sized.volume() * (1.0 + lead) < best {
-            self.incumbent = polish(&sized, &mut self.core, self.cloud, best, FINE);
+            self.incumbent = polish(&sized, &mut self.core, self.cloud, best, FINE, self.up.as_ref());
         } else if shape.volume() * (1.0 + must_grow) < best {
             // The core is too thin here to ever rule the cell out. Points that barely stick out of it
             // would make every later scan slower, to no end.

@@ -1,0 +1,134 @@
+//! Some patches, with the primitive around them.
+
+use itertools::Itertools;
+
+use super::patches::Patch;
+use crate::cover::around::{Maker, bulk, clearly_least};
+use crate::geom::directions::{Directions, frame_of};
+use crate::geom::hull::inner_hull;
+use crate::geom::pca::{Principal, eigenvectors};
+use crate::geom::scan::PointSet;
+use crate::geom::{Keyed, Matrix, Point, Vector, distinct};
+use crate::shape::union::Region;
+use crate::shape::{Convex, Cuboid, Primitive, Shape};
+
+/// Points that stand for a cluster.
+const MOST_POINTS: usize = 192;
+/// Drawn in a shape to tell how much of it is outside the solid, and drawn again before believing that none is.
+const PROBES: [usize; 2] = [48, 256];
+/// Of a polish, in volume.
+const TOLERANCE: f64 = 1e-3;
+/// A point this near a shape, in local coordinates, is on it.
+const ON_SURFACE: f64 = 1e-5;
+
+#[derive(Clone)]
+pub struct Cluster {
+    pub shape: Shape,
+    pub around: Cuboid,
+    points: PointSet,
+    /// Of the faces of its largest patch.
+    frame: Matrix,
+}
+
+fn thinned(points: Vec<Point>) -> PointSet {
+    let hull = (points.len() > MOST_POINTS).then(|| inner_hull(&points, MOST_POINTS, ON_SURFACE)).flatten();
+    hull.as_ref().map_or(&points[..], |hull| hull.vertices()).iter().copied().collect()
+}
+
+/// The frames that a patch may have been made in: that of its flat faces, about the axis that it is rolled around, and
+/// its principal axes.
+fn frames_of(patch: &Patch, points: &[Point]) -> Vec<Matrix> {
+    let directions = Directions::of_faces(patch.0.iter().map(|facet| facet.normal));
+    let mut frames = directions.frames();
+    frames.truncate(2);
+    if let Some(normal) = directions.iter().next().filter(|_| frames.is_empty()) {
+        let edges = patch.0.iter().flat_map(|facet| facet.corners.iter().circular_tuple_windows().map(|(a, b)| b - a));
+        let level = edges.map(|edge: Vector| edge - normal * normal.dot(&edge));
+        let longest = level.map(|edge| Keyed(edge.norm(), edge)).k_largest(3);
+        frames.extend(longest.map(|Keyed(length, edge)| frame_of(normal, &(edge / length))));
+    }
+    let spread: Matrix = patch.0.iter().map(|facet| facet.normal * facet.normal.transpose() / facet.normal.norm()).sum();
+    frames.extend([eigenvectors(spread), Principal::of_few(points).axes]);
+    frames
+}
+
+impl Cluster {
+    fn new(shape: Shape, points: PointSet, frame: Matrix) -> Self {
+        Self { around: shape.oriented_bounds(), shape, points, frame }
+    }
+
+    /// Half of a wheel has a smaller box than cylinder, so the kind is chosen by what it leaves outside the solid.
+    pub fn of(patch: &Patch, maker: Maker) -> Self {
+        let points = distinct(&patch.points().collect_vec());
+        let frames = frames_of(patch, &points);
+        let points = thinned(points);
+        let shape_of = |&kind: &Primitive| maker.polished(maker.along(kind, &points, &frames), &points, TOLERANCE);
+        let shapes = maker.kinds.iter().map(shape_of).collect_vec();
+        let least = shapes.iter().map(bulk).fold(f64::INFINITY, f64::min);
+        let likely = shapes.into_iter().filter(|shape| bulk(shape) <= 2.0 * least).collect_vec();
+        let has_choice = likely.len() > 1;
+        let waste = |shape: Shape| {
+            let outside = if has_choice { outside(&shape, &[], PROBES[1], maker) } else { 0.0 };
+            Keyed(maker.with_floor(&shape, outside + 0.1 * bulk(&shape)), shape)
+        };
+        Self::new(clearly_least(likely.into_iter().map(waste)).expect("one kind").1, points, frames[0])
+    }
+
+    /// Roughly the volume that joining adds, from the box of the larger.
+    pub fn gap(&self, other: &Self) -> f64 {
+        let [large, small] =
+            if self.around.volume() >= other.around.volume() { [self, other] } else { [other, self] }.map(|it| &it.around);
+        let frame = large.frame();
+        let center = frame.undo(&small.center);
+        let reach = frame.rotation.tr_mul(&small.frame().rotation).abs() * small.half_extents;
+        let sides = (center + reach).sup(&large.half_extents) - (center - reach).inf(&-large.half_extents);
+        let coated = |sides: Vector| sides.add_scalar(1e-3).product();
+        coated(sides) - coated(large.half_extents * 2.0) - coated(small.half_extents * 2.0)
+    }
+
+    fn holds(&self, other: &Self) -> bool {
+        other.points.iter().all(|point| self.shape.distance(&point).0 <= ON_SURFACE)
+    }
+
+    /// A shape around both, by the volume outside the solid that it adds.
+    pub fn joint(&self, other: &Self, maker: Maker) -> Keyed<Shape> {
+        for (large, small) in [(self, other), (other, self)] {
+            if large.holds(small) {
+                return Keyed(0.0, large.shape.clone());
+            }
+        }
+        let points: PointSet = self.points.iter().chain(other.points.iter()).collect();
+        let between = (other.around.center - self.around.center).try_normalize(0.0).unwrap_or(Vector::x());
+        let frames = [self.frame, other.frame, self.around.frame().rotation, other.around.frame().rotation, frame_of(&between, &self.around.axes[self.around.half_extents.imin()])];
+        let shape = maker.smallest(maker.kinds.iter().map(|&kind| maker.along(kind, &points, &frames)));
+        let old = [&self.shape, &other.shape];
+        let mut added = outside(&shape, &old, PROBES[0], maker);
+        if added == 0.0 {
+            added = outside(&shape, &old, PROBES[1], maker);
+        }
+        // Probes miss a small addition.
+        let grown = (bulk(&shape) - bulk(old[0]).max(bulk(old[1]))).max(0.0);
+        if grown < bulk(&shape) / 8.0 {
+            added = (added + (grown - bulk(old[0]).min(bulk(old[1]))).max(0.0)) / 2.0;
+        }
+        Keyed(maker.with_floor(&shape, added + bulk(&shape) - shape.volume() - old.map(|old| bulk(old) - old.volume()).iter().sum::<f64>()).max(0.0), shape)
+    }
+
+    /// `shape` is their [`joint`](Self::joint).
+    pub fn joined(&self, other: &Self, shape: Shape, maker: Maker) -> Self {
+        let points = thinned(distinct(&self.points.iter().chain(other.points.iter()).collect_vec()));
+        let is_new = shape != self.shape && shape != other.shape;
+        let shape = if is_new { maker.polished(shape, &points, 10.0 * TOLERANCE) } else { shape };
+        Self::new(shape, points, if bulk(&self.shape) >= bulk(&other.shape) { self.frame } else { other.frame })
+    }
+}
+
+/// About the volume of `shape` that is neither in the solid nor in one of `others`.
+pub fn outside(shape: &Shape, others: &[&Shape], probes: usize, maker: Maker) -> f64 {
+    let (mut drawn, mut found) = (0, 0);
+    for point in Region::new(shape).fill(probes) {
+        drawn += 1;
+        found += usize::from(others.iter().all(|other| other.distance(&point).0 > 0.0) && !maker.rules.solid.contains(&point));
+    }
+    shape.volume() * found as f64 / drawn.max(1) as f64
+}
