@@ -28,7 +28,7 @@ const SINKING: f64 = 0.4;
 /// Points drawn to measure a union, and the fewest in one shape.
 const VOLUME_POINTS: [usize; 2] = [6000, 96];
 /// From this many shapes on, loads are worth finding on several threads.
-const MANY: usize = 24;
+const MANY: usize = 12;
 
 #[derive(Clone)]
 pub struct Attempt<'a> {
@@ -43,8 +43,10 @@ pub struct Attempt<'a> {
     pub stances: Vec<Stance>,
     /// Three times the shapes' volume over their area: a sphere's radius, or one and a half times a board's thickness.
     pub radius: f64,
-    /// If the descent is traced.
-    pub leg: Option<Leg>,
+    /// Shapes that fit closely move less.
+    pub looseness: f64,
+    /// Its descents so far, if they are traced.
+    pub legs: Vec<Leg>,
 }
 
 pub fn typical_radius(shapes: &[Shape]) -> f64 {
@@ -59,8 +61,8 @@ fn angle_for(shape: &Shape) -> f64 {
 impl Attempt<'_> {
     pub fn begin(&mut self, phase: Phase) {
         self.phase = phase;
-        self.radius = typical_radius(&self.layout.shapes());
-        self.leg = self.maker.rules.options.trace.then(Leg::default);
+        self.radius = typical_radius(&self.layout.shapes()) * self.looseness;
+        self.legs.extend(self.maker.rules.options.trace.then(Leg::default));
     }
 
     /// Stands up the shapes that sink into the floor, and holds them so. If `is_strict`, also holds the axes that are near
@@ -176,7 +178,7 @@ impl Problem for Attempt<'_> {
             if self.stances.is_empty() && shape.primitive().can_stand() {
                 aligned.line_up(&directions, NEARLY_ALIGNED);
             }
-            let lean = Lean { frame: aligned.frame, held: aligned.held, cost: LEANING * shape.volume() };
+            let lean = Lean { frame: aligned.frame, held: aligned.held, cost: super::knob("LEAN", LEANING) * shape.volume() };
             let is_near = |floor: &crate::shape::Floor| floor.depth(&shape) > -2.0 * self.radius;
             let is_held_upright = |floor: &crate::shape::Floor| !self.stances.is_empty() && shape.primitive().can_stand() && floor.is_upright(&shape) && floor.depth(&shape) > -0.05 * self.radius;
             let floor = rules.floor_for(kinds).filter(|floor| is_near(floor) && !is_held_upright(floor));
@@ -185,7 +187,7 @@ impl Problem for Attempt<'_> {
                 held: stance.held,
                 on_mirror: stance.on_mirror,
                 lean: (aligned.held != stance.held).then_some(lean),
-                floor: floor.map(|floor| (floor, SINKING * shape.area())),
+                floor: floor.map(|floor| (floor, super::knob("SINK", SINKING) * shape.area())),
                 shape,
             }
         };
@@ -219,11 +221,10 @@ impl Problem for Attempt<'_> {
         // The penalty is cubic in how far a point sticks out. Its strength is set so that the pulls
         // balance the pressure when points stick out by `give`, however many do.
         let strength = area / squares * (cubes / squares / give).min(2.0);
-        if self.leg.is_some() {
+        if let Some(leg) = self.legs.len().checked_sub(1) {
             let volume = self.covering().1;
-            let leg = self.leg.get_or_insert_default();
-            leg.volumes.push(volume);
-            leg.costs.push(volume_of(&shapes) + strength * cubes / 3.0);
+            self.legs[leg].volumes.push(volume);
+            self.legs[leg].costs.push(volume_of(&shapes) + strength * cubes / 3.0);
         }
         let climbs = worst.len().min(self.phase.climbs * shapes.len());
         for worst in worst.iter().cycle().skip(self.rng.usize(..=worst.len())).take(climbs) {

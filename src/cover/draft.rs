@@ -6,13 +6,17 @@ use rayon::prelude::*;
 use super::attempt::Attempt;
 use super::history::Leg;
 use super::layout::Layout;
-use super::schedule::{Phase, knob};
+use super::schedule::{Phase, Plan, knob};
 use crate::Result;
 use crate::descent::Descent;
 use crate::geom::Keyed;
 
 /// Shapes that lean have to save this share of the excess, and of the volume, over ones that are lined up.
 const WORTH_LEANING: [f64; 2] = [0.03, 0.003];
+/// Up to this count, shapes cannot make up for each other, and a fresh start is worth trying.
+const FEW: usize = 8;
+/// An attempt moves one in this many shapes to where they are missed more.
+const MOVED: usize = 8;
 
 #[derive(Clone)]
 pub struct Draft {
@@ -28,67 +32,99 @@ pub struct Draft {
     pub legs: Vec<Leg>,
 }
 
-/// The starts for one draft.
+/// What one draft is made from.
 pub struct Order<'a> {
-    pub count: usize,
-    pub attempts: Vec<Attempt<'a>>,
-    /// The part's structure as it is, with its cost.
-    pub structure: Option<Keyed<Draft>>,
+    /// The draft of a smaller count, and that count.
+    pub start: Attempt<'a>,
+    pub below: usize,
+    /// The part's structure as a start, and as it is.
+    pub structure: Option<Measured<'a>>,
     /// Roughly.
     pub solid_volume: f64,
 }
 
-/// What an attempt has come to, by its cost.
-pub fn measure(attempt: &mut Attempt, count: usize) -> Keyed<Draft> {
-    let (layout, volume) = attempt.covering();
-    let legs = attempt.leg.take().into_iter().collect();
-    Keyed(attempt.cost(&layout, volume), Draft { count, layout, volume, is_structure: false, legs })
+/// An attempt, and what it has come to.
+#[derive(Clone)]
+pub struct Measured<'a> {
+    pub cost: f64,
+    pub draft: Draft,
+    pub attempt: Attempt<'a>,
 }
 
-/// Descends the attempts of all orders together, and gives them back, measured, to their orders.
-fn run<'a>(orders: &mut [Order<'a>], phase: Phase, descent: &Descent) -> Result<Vec<Vec<(Keyed<Draft>, Attempt<'a>)>>> {
-    let counts = orders.iter().flat_map(|order| order.attempts.iter().map(|_| order.count)).collect_vec();
-    let sizes = orders.iter().map(|order| order.attempts.len()).collect_vec();
-    let mut attempts = orders.iter_mut().flat_map(|order| order.attempts.drain(..)).collect_vec();
-    let Some(first) = attempts.first() else { return Ok(Vec::new()) };
-    let effort = first.maker.rules.options.effort;
-    phase.run(&mut attempts, (effort / tries(effort) as f64).max(0.3), descent)?;
-    let measured = |(mut attempt, count)| (measure(&mut attempt, count), attempt);
-    let mut measured = attempts.into_par_iter().zip(counts).map(measured).collect::<Vec<_>>().into_iter();
+impl<'a> Measured<'a> {
+    pub fn new(mut attempt: Attempt<'a>, count: usize) -> Self {
+        let (layout, volume) = attempt.covering();
+        let cost = attempt.cost(&layout, volume);
+        Self { cost, draft: Draft { count, layout, volume, is_structure: false, legs: attempt.legs.clone() }, attempt }
+    }
+}
+
+/// Descends the attempts of all orders together.
+fn run<'a>(attempts: Vec<Vec<Attempt<'a>>>, phase: Phase, count: usize, descent: &Descent) -> Result<Vec<Vec<Measured<'a>>>> {
+    let sizes = attempts.iter().map(Vec::len).collect_vec();
+    let mut attempts = attempts.into_iter().flatten().collect_vec();
+    phase.run(&mut attempts, descent)?;
+    let measured: Vec<_> = attempts.into_par_iter().map(|attempt| Measured::new(attempt, count)).collect();
+    let mut measured = measured.into_iter();
     Ok(sizes.into_iter().map(|size| measured.by_ref().take(size).collect()).collect())
 }
 
-/// Effort goes into more attempts and into longer ones alike.
-pub fn tries(effort: f64) -> usize {
-    effort.sqrt().round().max(1.0) as usize
+/// Attempts at `count` shapes: `start` with its worst shapes halved, and with some of its least missed moved as well.
+fn variations<'a>(start: &Attempt<'a>, count: usize, number: usize) -> Vec<Attempt<'a>> {
+    let before = start.layout.count();
+    let vary = |index: usize| {
+        let mut attempt = start.clone();
+        attempt.rng = fastrand::Rng::with_seed(attempt.rng.u64(..).wrapping_add(index as u64));
+        if index % 2 == 1 && count <= knob("FEW", FEW as f64) as usize {
+            attempt.seed(count);
+        } else if index > 0 && knob("TEL", 1.0) > 0.0 || before == count {
+            attempt.drop_to(before - before.div_ceil(knob("DIV", MOVED as f64) as usize));
+        }
+        attempt.drop_to(count);
+        attempt.split_to(count, if index == 0 { knob("N0", 0.0) } else { knob("N1", 0.0) });
+        attempt
+    };
+    (0..number).into_par_iter().map(vary).collect()
 }
 
-/// The best attempt of each order explores on, and then settles, both lined up and free.
-pub fn drafts(mut orders: Vec<Order>, descent: &Descent) -> Result<Vec<Draft>> {
-    let mut legs = vec![Vec::new(); orders.len()];
-    let explored = run(&mut orders, Phase::explore(), descent)?;
-    for (order, found, legs) in itertools::izip!(&mut orders, explored, &mut legs) {
-        let (draft, mut free) = found.into_iter().min_by(|a, b| a.0.cmp(&b.0)).expect("one attempt");
-        *legs = draft.1.legs;
-        let mut aligned = free.clone();
-        if aligned.hold(true) {
-            order.attempts.push(aligned);
-        }
-        free.hold(false);
-        order.attempts.push(free);
-    }
-    let settled = run(&mut orders, Phase::settle(), descent)?;
-    let choose = |(order, found, legs): (Order, Vec<(Keyed<Draft>, Attempt)>, Vec<Leg>)| {
-        let is_volume = found[0].1.overhang.is_none();
-        let saving = |cost: f64| match is_volume {
-            true => knob("WL", WORTH_LEANING[0]) * (cost - order.solid_volume).max(0.0) + WORTH_LEANING[1] * cost,
-            false => WORTH_LEANING[0] * cost,
+/// A draft of `count` shapes for each order. Shapes are added in rounds, each of which goes on from its best attempt.
+/// The last then settles, both lined up and free.
+pub fn drafts<'a>(orders: Vec<Order<'a>>, count: usize, descent: &Descent) -> Result<Vec<Draft>> {
+    let below = orders[0].below;
+    let plan = Plan::new(below, count, orders[0].start.maker);
+    let mut bests = orders.iter().map(|order| order.start.clone()).collect_vec();
+    for round in 1..=plan.rounds {
+        let reached = below + ((count - below) * round).div_ceil(plan.rounds);
+        let starts = |(best, order): (&Attempt<'a>, &Order<'a>)| {
+            let mut attempts = variations(best, reached, plan.attempts);
+            if let Some(structure) = order.structure.as_ref().filter(|_| round == plan.rounds) {
+                attempts.push(structure.attempt.clone());
+                attempts[plan.attempts].split_to(count, 0.0);
+            }
+            attempts
         };
-        let candidates = order.structure.into_iter().chain(found.into_iter().map(|(draft, _)| draft));
-        let best = candidates.reduce(|best, next| if next.0 < best.0 - saving(best.0) { next } else { best });
-        let mut draft = best.expect("one attempt").1;
-        draft.legs.splice(..0, legs);
-        draft
+        let explored = run(bests.par_iter().zip(&orders).map(starts).collect(), plan.explore, count, descent)?;
+        let best = |found: Vec<Measured<'a>>| found.into_iter().min_by_key(|found| Keyed(found.cost, ()));
+        bests = explored.into_iter().filter_map(best).map(|best| best.attempt).collect();
+    }
+    let settled = run(bests.into_par_iter().map(aligned_and_free).collect(), plan.settle, count, descent)?;
+    Ok(orders.into_iter().zip(settled).map(|(order, found)| most_deliberate(order, found)).collect())
+}
+
+fn aligned_and_free(mut free: Attempt) -> Vec<Attempt> {
+    let mut aligned = free.clone();
+    free.hold(false);
+    if aligned.hold(true) { vec![aligned, free] } else { vec![free] }
+}
+
+/// The structure as it is, or else shapes that are lined up, unless the next is clearly better.
+fn most_deliberate<'a>(order: Order<'a>, settled: Vec<Measured<'a>>) -> Draft {
+    let saving = |cost: f64| match order.start.overhang {
+        None => WORTH_LEANING[0] * (cost - order.solid_volume).max(0.0) + WORTH_LEANING[1] * cost,
+        Some(_) => WORTH_LEANING[0] * cost,
     };
-    Ok(itertools::izip!(orders, settled, legs).map(choose).collect())
+    let legs = settled[0].draft.legs.clone();
+    let structure = order.structure.into_iter().map(|found| Measured { draft: Draft { is_structure: true, legs: legs.clone(), ..found.draft }, ..found });
+    let best = structure.chain(settled).reduce(|best, next| if next.cost < best.cost - saving(best.cost) { next } else { best });
+    best.expect("one attempt").draft
 }

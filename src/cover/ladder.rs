@@ -1,15 +1,14 @@
 //! Covers of ever more shapes, each made from a smaller one or from the part's structure.
 //!
-//! The rungs do not depend on how many shapes were asked for, and the answer for a count is the best rung up to it.
+//! Each rung has twice the shapes of the last. The rungs do not depend on how many shapes were asked for, and the answer for a count is the best rung up to it.
 //! A count between two rungs is reached by bisection, and its excess is kept between theirs. So more shapes never fit worse.
 
 use itertools::Itertools;
-use rayon::prelude::*;
 
 use super::around::Maker;
 use super::attempt::{Attempt, typical_radius};
 use super::certify::certify;
-use super::draft::{Draft, Order, drafts, measure, tries};
+use super::draft::{Draft, Measured, Order, drafts};
 use super::history;
 use super::layout::Layout;
 use super::overhang::Overhang;
@@ -31,16 +30,8 @@ const EXACT: f64 = 0.015;
 const SAMPLING_ERROR: f64 = 0.01;
 /// Enough to tell which parts have much to gain.
 const ROUGH_SAMPLES: usize = 1024;
-/// Up to this count, shapes cannot make up for each other, and a fresh start is worth trying.
-const FEW: usize = 8;
 /// A structure is descended if its excess is at most this many times that of the rung below.
 const PROMISING: f64 = 2.0;
-
-/// The count of the rung above: 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, and then doubling.
-fn next_count(count: usize) -> usize {
-    let step = if count < 32 { 1 << count.ilog2().saturating_sub(1) } else { 1 << count.ilog2() };
-    (count / step + 1) * step
-}
 
 /// Shapes in local coordinates that are proven to cover the solid.
 #[derive(Clone)]
@@ -95,14 +86,14 @@ impl<'a> Ladder<'a> {
 
     /// Finds the part's structure, and proves it if it may be exact within `most` shapes.
     pub fn find_structure(&mut self, patches: &[Patch], most: usize) -> Result<()> {
-        let (structure, seconds) = timed(|| Structure::new(patches, self.maker, &self.descent.control));
+        let (structure, seconds) = timed(|| Structure::new(patches, self.maker, self.solid_volume, &self.descent.control));
         (self.structure, self.seconds[1]) = (structure?, seconds);
         let Some(mut layout) = self.structure.parts(self.maker.rules) else { return Ok(()) };
         let Maker { rules, kinds } = self.maker;
         rules.seat(&mut layout, kinds);
         let shapes = layout.shapes();
         // Counts up to the next rung need to know of it.
-        if !(2..=next_count(most)).contains(&shapes.len()) || rules.room > 0.0 {
+        if !(2..=most.next_power_of_two()).contains(&shapes.len()) || rules.room > 0.0 {
             return Ok(());
         }
         let waste: f64 = shapes.iter().map(|shape| outside(shape, &[], (ROUGH_SAMPLES / shapes.len()).max(16), self.maker)).sum();
@@ -143,7 +134,7 @@ impl<'a> Ladder<'a> {
     /// The starts for the next rung.
     pub fn order_next(&mut self) -> Order<'a> {
         let below = self.top().clone();
-        self.order(&below, next_count(below.count))
+        self.order(&below, 2 * below.count)
     }
 
     pub fn add(&mut self, draft: Draft, seconds: f64) {
@@ -158,47 +149,28 @@ impl<'a> Ladder<'a> {
         let samples = self.samples.insert(samples.unwrap_or_else(|| Samples::new(rules.solid, count)));
         let shapes = below.layout.shapes();
         let tolerance = rules.options.tolerance.map(|tolerance| rules.subject.local_length(tolerance));
-        let attempt = |index: usize, layout: Layout| Attempt {
+        let attempt = |layout: Layout| Attempt {
             maker: self.maker,
             layout,
             samples: samples.clone(),
             overhang: tolerance.map(|tolerance| Overhang::new((tolerance / 3.0).max(typical_radius(&shapes) / 10.0))),
-            rng: fastrand::Rng::with_seed(rules.options.descent.seed.wrapping_mul(1_000_003).wrapping_add((count * 64 + index) as u64)),
-            phase: Phase::explore(),
+            rng: fastrand::Rng::with_seed(rules.options.descent.seed.wrapping_mul(1_000_003).wrapping_add(count as u64)),
+            phase: Phase::default(),
             stances: Vec::new(),
             radius: 0.0,
-            leg: None,
+            looseness: ((1.0 - self.solid_volume / below.volume).max(0.02) / knob("LOR", 0.35)).powf(knob("LOO", 0.5)).min(1.3),
+            legs: Vec::new(),
         };
-        let base = if below.count == 1 { Layout::new(&shapes, rules.mirror) } else { below.layout.clone() };
-        let from_below = |index: usize| {
-            let mut attempt = attempt(index, base.clone());
-            match index {
-                0 => {}
-                1 if count <= knob("FEW", FEW as f64) as usize => attempt.seed(count),
-                _ => attempt.drop_to(base.count() - base.count().div_ceil(8)),
-            }
-            attempt.drop_to(count);
-            attempt.split_to(count);
-            attempt
-        };
-        let number = tries(rules.options.effort) * if count <= knob("TWO", 32.0) as usize { knob("ATT", 2.0) as usize } else { 1 };
-        let mut attempts: Vec<_> = (0..number).into_par_iter().map(from_below).collect();
-        let mut structure = None;
-        if let Some(layout) = self.structure.layout(count, below.count.min(count / 2), rules) {
-            let mut attempt = attempt(number, layout);
-            let Keyed(cost, draft) = measure(&mut attempt, count);
-            if draft.volume - self.solid_volume < PROMISING * (below.volume - self.solid_volume) {
-                attempt.split_to(count);
-                attempts.push(attempt);
-                structure = Some(Keyed(cost, Draft { is_structure: true, ..draft }));
-            }
-        }
-        Order { count, attempts, structure, solid_volume: self.solid_volume }
+        let start = attempt(if below.count == 1 { Layout::new(&shapes, rules.mirror) } else { below.layout.clone() });
+        let layouts = self.structure.layouts(count, rules).into_iter().map(|layout| Measured::new(attempt(layout), count));
+        let is_promising = |found: &Measured| found.draft.volume - self.solid_volume < PROMISING * (below.volume - self.solid_volume);
+        let structure = layouts.min_by_key(|found| Keyed(found.cost, ())).filter(is_promising);
+        Order { start, below: below.count, structure, solid_volume: self.solid_volume }
     }
 
     /// A draft of `count` shapes that is no rung.
     pub fn between(&mut self, below: &Draft, count: usize) -> Result<Draft> {
-        let (made, seconds) = timed(|| drafts(vec![self.order(below, count)], self.descent));
+        let (made, seconds) = timed(|| drafts(vec![self.order(below, count)], count, self.descent));
         self.seconds[2] += seconds;
         Ok(made?.remove(0))
     }

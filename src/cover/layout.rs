@@ -1,11 +1,15 @@
 //! The shapes of a cover, kept symmetric if the part is.
 
+use super::around::bulk;
+use super::exposure::Union;
 use super::mirror::Mirror;
-use crate::geom::Point;
-use crate::shape::Shape;
+use crate::geom::{Aabb, Point, Vector};
+use crate::shape::{Convex, Shape};
 
-/// A shape that fits, with its image, in one of this much more area becomes that one.
-const NEARLY_SYMMETRIC: f64 = 1.25;
+/// A shape and its image become one symmetric shape if that has at most this much more volume than both together.
+const NEARLY_SYMMETRIC: f64 = 1.1;
+/// Drawn in each to tell that.
+const PROBES: usize = 64;
 
 /// A shape that can be changed freely.
 #[derive(Clone)]
@@ -33,18 +37,29 @@ impl Layout {
         let mut layout = Self { members: Vec::new(), mirror };
         for shape in shapes {
             match mirror {
-                Some(mirror) if mirror.around(shape).area() > NEARLY_SYMMETRIC * shape.area() => {
-                    if mirror.side(shape) > 0.0 {
-                        layout.members.push(Member { shape: shape.clone(), is_paired: true });
-                    }
-                }
-                _ => layout.members.push(layout.single(shape)),
+                Some(mirror) => layout.add_folded(shape, &mirror),
+                None => layout.members.push(layout.single(shape)),
             }
         }
         if layout.members.is_empty() {
             layout.members = shapes.iter().map(|shape| layout.single(shape)).collect();
         }
         layout
+    }
+
+    fn add_folded(&mut self, shape: &Shape, mirror: &Mirror) {
+        let (both, around) = ([shape.clone(), mirror.shape(shape)], mirror.around(shape));
+        let may_join = bulk(&around) <= 2.0 * NEARLY_SYMMETRIC * bulk(shape);
+        let union = || (Union::new(&both).volume(PROBES) + bulk(shape) - shape.volume()).max(bulk(shape));
+        if may_join && bulk(&around) <= NEARLY_SYMMETRIC * union() {
+            // The shape on the other side may have given the same.
+            let holds_it = |member: &Member| !member.is_paired && is_within(&around, &member.shape);
+            if !self.members.iter().any(holds_it) {
+                self.members.push(Member { shape: around, is_paired: false });
+            }
+        } else if mirror.side(shape) > 0.0 {
+            self.members.push(Member { shape: shape.clone(), is_paired: true });
+        }
     }
 
     /// A member with no image that holds `shape`.
@@ -87,4 +102,12 @@ impl Layout {
             *shape = mirror.around(shape).grown(1e-15);
         }
     }
+}
+
+/// Nearly.
+fn is_within(inner: &Shape, outer: &Shape) -> bool {
+    let own = inner.oriented_bounds();
+    let slack = 0.02 * own.half_extents.min() + 1e-5;
+    let corners = Aabb { min: -Vector::repeat(1.0), max: Vector::repeat(1.0) }.corners();
+    corners.iter().all(|corner| outer.distance(&inner.support(&(own.frame().rotation * corner))).0 <= slack)
 }

@@ -35,6 +35,7 @@ use crate::shape::{Floor, Kind, Primitive};
 use crate::{Control, Result};
 use part::{Coverer, Single, climb};
 use rules::Rules;
+pub use schedule::knob;
 
 /// Parts that climb together, unless a budget ties them all. It bounds the memory for their samples.
 const PARTS_AT_ONCE: usize = 128;

@@ -57,11 +57,10 @@ pub fn most(options: &FitOptions) -> usize {
 pub fn climb(coverers: &mut [Coverer], descent: &Descent) -> Result<()> {
     loop {
         let mut open = coverers.iter_mut().filter(|coverer| coverer.wants_rung()).collect_vec();
+        let Some(lowest) = open.iter().map(|coverer| coverer.ladders[0].top().count).min() else { return Ok(()) };
+        open.retain(|coverer| coverer.ladders[0].top().count == lowest);
         let mut ladders = open.iter_mut().flat_map(|coverer| &mut coverer.ladders).collect_vec();
-        if ladders.is_empty() {
-            return Ok(());
-        }
-        let (made, seconds) = timed(|| drafts(ladders.par_iter_mut().map(|ladder| ladder.order_next()).collect(), descent));
+        let (made, seconds) = timed(|| drafts(ladders.par_iter_mut().map(|ladder| ladder.order_next()).collect(), 2 * lowest, descent));
         for (ladder, draft) in ladders.into_iter().zip(made?) {
             ladder.add(draft, seconds);
         }

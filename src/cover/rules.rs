@@ -39,7 +39,7 @@ impl<'a> Rules<'a> {
             frames.push(frame_of(&up, &Vector::x()));
         }
         frames.truncate(2);
-        let mirror = Mirror::of(solid, &directions, up);
+        let mirror = Mirror::of(solid, &directions, up).filter(|_| super::knob("MIR", 1.0) > 0.0);
         let room = (-subject.local_length(options.margin)).max(0.0);
         Self { subject, solid, options, directions, frames, mirror, room }
     }

@@ -10,7 +10,7 @@ use crate::geom::{Aabb, Point, Vector, even_points};
 use crate::solid::{Solid, on_skin};
 
 /// Points of the solid: this many, and more for each shape.
-const POINTS: [usize; 2] = [2000, 250];
+const POINTS: [usize; 2] = [2000, 350];
 /// Blocks of a patch that never change. One more holds points that climb towards the patch's worst spot.
 const FIXED_BLOCKS: usize = 2;
 const PATCH_POINTS: usize = FIXED_BLOCKS * LANES;
@@ -52,7 +52,7 @@ impl Samples {
     /// Points on the skin, with its corners and edges, and some inside: enough for `shapes` shapes, and a few more.
     pub fn new(solid: &Solid, shapes: usize) -> Self {
         let shapes = Self::class(shapes);
-        let count = POINTS[0] + POINTS[1] * shapes;
+        let count = super::knob("P0", POINTS[0] as f64) as usize + super::knob("P1", POINTS[1] as f64) as usize * shapes;
         let skin = solid.skin();
         let even =
             on_skin(skin, count / 2, |face| normal(face).norm()).into_iter().map(|(point, _)| point).collect_vec();

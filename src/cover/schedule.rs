@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 
+use super::around::Maker;
 use super::attempt::Attempt;
 use crate::Result;
 use crate::descent::cover::descend;
@@ -16,38 +17,56 @@ const CPU_BATCHES: usize = 8;
 const CPU_SHAPES: usize = 96;
 
 /// One descent.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Phase {
-    /// Times the user's steps and learning rate.
-    length: f64,
-    rate: f64,
+    steps: usize,
+    /// Times the user's learning rate, at the start and at the end.
+    rates: [f64; 2],
     /// How far the solid is let stick out at the start and at the end, in typical radii.
     gives: [f64; 2],
     /// For each shape at each step, the samples that look for a worse spot.
     pub climbs: usize,
 }
 
-impl Phase {
+/// The descents that lead from one count to a larger one.
+pub struct Plan {
+    pub rounds: usize,
+    /// In each round.
+    pub attempts: usize,
     /// Slack lets shapes slide past each other.
-    pub fn explore() -> Self {
-        Self { length: knob("L1", 1.0), rate: knob("R1", 0.7), gives: [knob("G1", 0.2), knob("G2", 0.04)], climbs: 0 }
-    }
+    pub explore: Phase,
+    pub settle: Phase,
+}
 
-    pub fn settle() -> Self {
-        Self { length: knob("L2", 1.0), rate: knob("R2", 0.15), gives: [knob("G3", 0.04), knob("G4", 0.008)], climbs: knob("CL", 8.0) as usize }
+impl Plan {
+    pub fn new(below: usize, count: usize, maker: Maker) -> Self {
+        let options = maker.rules.options;
+        let size = count as f64 / 16.0;
+        let effort = options.effort * if size < 1.0 { size.powf(knob("SA", 0.5)) } else { (size / 2.0).powf(-knob("SB", 0.5)).min(1.0) };
+        let share = options.effort.cbrt();
+        let rounds = ((knob("RND", 2.0) * share * ((count - below) as f64 / below as f64).sqrt()).round() as usize).clamp(1, count - 1);
+        let rounds = if count > 64 { rounds.div_ceil(2) } else { rounds };
+        let steps = |length: f64| (options.descent.steps as f64 * length * (effort / share.max(1.0).powi(2)).max(0.2)).ceil() as usize;
+        Self {
+            rounds,
+            attempts: (share * if count > 32 { 1.0 } else { knob("ATT", 2.0) }).round().max(1.0) as usize,
+            explore: Phase { steps: steps(knob("L1", 1.0)), rates: [knob("R1", 0.5), knob("R1E", 0.14)], gives: [knob("G1", 0.22), knob("G2", 0.035)], climbs: knob("C1", 0.0) as usize },
+            settle: Phase { steps: steps(knob("L2", 1.5)), rates: [knob("R2", 0.13), knob("R2E", 0.015)], gives: [knob("G3", 0.06), knob("G4", 0.01)], climbs: knob("CL", 10.0) as usize },
+        }
     }
+}
 
+impl Phase {
     pub fn give(&self, done: f64) -> f64 {
         self.gives[0] * (self.gives[1] / self.gives[0]).powf(done)
     }
 
-    /// Descends all `attempts`, with this phase's steps multiplied by `stretch`.
-    pub fn run(self, attempts: &mut [Attempt], stretch: f64, descent: &Descent) -> Result<()> {
+    /// Descends all `attempts`.
+    pub fn run(self, attempts: &mut [Attempt], descent: &Descent) -> Result<()> {
         attempts.iter_mut().for_each(|attempt| attempt.begin(self));
-        let steps = (descent.options().steps as f64 * self.length * stretch).ceil() as usize;
         batches(attempts, descent).into_par_iter().with_max_len(1).try_for_each(|batch| {
-            let history = descend(descent, batch, steps, self.rate)?;
-            if let Some(leg) = &mut batch[0].leg {
+            let history = descend(descent, batch, self.steps, self.rates)?;
+            if let Some(leg) = batch[0].legs.last_mut() {
                 leg.history = Some(history);
             }
             Ok(())

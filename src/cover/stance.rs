@@ -1,8 +1,6 @@
 //! Which way a shape's axes point, and which of them are held there.
 
-use nalgebra::Rotation3;
-
-use crate::geom::directions::{SQUARE, frame_of};
+use crate::geom::directions::{SQUARE, frame_of, turn_between};
 use crate::geom::{Keyed, Matrix, Vector, cycled};
 use crate::shape::{Primitive, Shape};
 
@@ -56,9 +54,7 @@ impl Stance {
             if let Some(held) = self.held.iter().position(|&held| held) {
                 to -= self.frame.column(held) * self.frame.column(held).dot(&to);
             }
-            let turn = from.cross(&to.normalize());
-            let angle = turn.norm().atan2(from.dot(&to.normalize()));
-            self.frame = Rotation3::new(turn.try_normalize(0.0).unwrap_or_default() * angle) * self.frame;
+            self.frame = turn_between(&from, &to.normalize()) * self.frame;
             self.held[axis] = true;
         }
     }

@@ -82,6 +82,8 @@ pub struct Outcome {
 pub struct Descent {
     device: Device,
     options: DescentOptions,
+    /// As a share of the first.
+    final_rate: f64,
     /// Keep every step in [`Run::history`].
     pub trace: bool,
     /// Stops the descent from another thread.
@@ -96,13 +98,14 @@ impl Descent {
         let rate = options.learning_rate;
         require(rate > 0.0 && rate <= 10.0, "learning-rate", rate, "a number above 0 and at most 10")?;
         let device = options.backend.device()?;
-        Ok(Self { device, options: options.clone(), trace: false, control: Control::default() })
+        Ok(Self { device, options: options.clone(), final_rate: FINAL_RATE, trace: false, control: Control::default() })
     }
 
-    /// The same descent for `steps` steps, with its learning rate multiplied by `factor`.
-    pub(crate) fn rescheduled(&self, steps: usize, factor: f64) -> Self {
+    /// The same descent for `steps` steps, with its learning rate multiplied by `factors` at the first and at the last.
+    pub(crate) fn rescheduled(&self, steps: usize, [first, last]: [f64; 2]) -> Self {
         Self {
-            options: DescentOptions { steps, learning_rate: self.options.learning_rate * factor, ..self.options },
+            options: DescentOptions { steps, learning_rate: self.options.learning_rate * first, ..self.options },
+            final_rate: last / first,
             ..self.clone()
         }
     }
@@ -137,7 +140,7 @@ impl Descent {
             let costs = cost(variable.clone());
             let gradient = (variable.grad_remove(&mut costs.backward()))
                 .ok_or_else(|| Error::Invalid("the cost does not depend on the parameters".into()))?;
-            let rate = learning_rate * FINAL_RATE.powf(step as f64 / steps as f64);
+            let rate = learning_rate * self.final_rate.powf(step as f64 / steps as f64);
             log.record([parameters.clone(), costs.without_autodiff(), gradient.clone()], rate, began)?;
             (parameters, state) = adam.step(rate, parameters, gradient, state);
         }

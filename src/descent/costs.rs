@@ -59,7 +59,7 @@ fn free_when_upright(kind: Primitive) -> &'static [f64] {
 pub fn warm_up(descent: &Descent) {
     let start = Shape::Capsule(Capsule { a: Point::x(), b: Point::y(), radius: 1.0 });
     _ = descend(
-        &descent.rescheduled(1, 1.0),
+        &descent.rescheduled(1, [1.0; 2]),
         Primitive::Capsule,
         false,
         &[Problem { points: vec![Point::z()], starts: vec![start] }],

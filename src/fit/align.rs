@@ -1,10 +1,9 @@
 //! Lining a single fit up with the part's flat faces or the file's axes, where that costs next to nothing.
 
-use nalgebra::Rotation3;
-
 use super::along::best_along;
 use super::polish::{FINE, polish};
 use super::seeds::Seeds;
+use crate::geom::directions::turn_between;
 use crate::geom::{Keyed, Vector};
 use crate::shape::{Convex, Cuboid, Shape};
 
@@ -46,7 +45,7 @@ fn along(best: &Shape, axis: &Vector, direction: &Vector, seeds: &Seeds, most: f
     let turned = match best_along(best.primitive(), direction, &seeds.core) {
         Some(on_core) if on_core.volume() > most => return None,
         Some(on_core) => on_core,
-        None => best.turned(Rotation3::rotation_between(axis, direction)?.matrix()),
+        None => best.turned(&turn_between(axis, direction)),
     };
     Some(polish(&turned, &mut seeds.core.clone(), seeds.cloud, most, FINE, Some(direction)))
 }

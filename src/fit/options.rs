@@ -180,11 +180,6 @@ impl FitOptions {
         }
     }
 
-    /// The kinds, with `mixed` spelled out.
-    pub(crate) fn primitive_kinds(&self) -> Vec<Primitive> {
-        self.shape.iter().flat_map(|&kind| self.primitives_of(kind)).sorted().dedup().collect()
-    }
-
     pub(crate) fn kinds(&self) -> Vec<Kind> {
         self.shape.iter().copied().unique().collect()
     }

@@ -29,6 +29,12 @@ pub fn frame_of(first: &Vector, second: &Vector) -> Matrix {
     Matrix::from_columns(&[*first, third.cross(first), third])
 }
 
+/// The least rotation from one unit vector to another that is not opposite. It keeps its digits however near they are.
+pub fn turn_between(from: &Vector, to: &Vector) -> Matrix {
+    let across = from.cross(to).cross_matrix();
+    Matrix::identity() + across + across * across / (1.0 + from.dot(to))
+}
+
 /// Unit vectors, no two of them parallel, the most telling first.
 #[derive(Clone, Debug, Default)]
 pub struct Directions(Vec<Vector>);

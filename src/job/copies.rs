@@ -33,9 +33,10 @@ impl Copy {
         if self.motion == Pose::default() && self.error == 0.0 {
             return fit.clone();
         }
-        let shapes = fit.shapes.iter().map(|shape| shape.copied(&self.motion).grown(self.error)).collect();
+        let shapes = fit.shapes.iter().map(|shape| shape.copied(&self.motion).grown(self.error)).collect_vec();
+        let volume = if let [shape] = &shapes[..] { shape.volume() } else { fit.volume };
         let protrusion = fit.protrusion.map(|protrusion| protrusion + 3.0 * self.error);
-        Fit { shapes, protrusion, seconds: 0.0, ..fit.clone() }
+        Fit { shapes, volume, protrusion, seconds: 0.0, ..fit.clone() }
     }
 }
 

@@ -72,6 +72,13 @@ fn draw_starts<B: DrawingBackend>(area: &Area<B>, fit: &Fit, trace: &Trace) -> D
     for (name, color, volume) in levels {
         volume.map_or(Ok(()), |volume| plot.level(&labelled(name, volume), color, volume))?;
     }
+    // These are far smaller than a volume, so each is drawn on top of it.
+    let winner = &trace.starts[trace.winner];
+    for (name, color, costs) in [("+ floor", RED, &winner.floor_cost), ("+ leaning", PURPLE, &winner.alignment_cost)] {
+        if !costs.is_empty() {
+            plot.line(name, color.into(), curve(trace.winner).zip(costs).map(|((step, volume), cost)| (step, volume + cost)))?;
+        }
+    }
     let best = curve(trace.winner).min_by(|a, b| a.1.total_cmp(&b.1));
     let label =
         labelled(&format!("winner ({} start)", trace.starts[trace.winner].origin), best.map_or(0.0, |best| best.1));

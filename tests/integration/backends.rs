@@ -23,6 +23,24 @@ fn assert_agrees_with_flex(backend: &str) {
         assert_close(theirs.volume_after("adam").unwrap(), ours.volume_after("adam").unwrap(), 0.02);
         assert_close(theirs.volume, ours.volume, 1e-3);
     }
+    assert_covers_agree(backend);
+}
+
+/// Every kind, and every term of a cover's graph.
+#[cfg(any(feature = "ndarray", feature = "wgpu"))]
+fn assert_covers_agree(backend: &str) {
+    use crate::oracle::assert_close;
+    let mesh = models::moved(&crate::solids::ring(), &models::random_pose(&mut fastrand::Rng::with_seed(5)));
+    let folder = Folder::with("ring.obj", models::obj(&mesh));
+    let run = |backend| folder.report(&format!("fit ring.obj --count 2 --upright --trace --steps 6 --backend {backend}"));
+    let [ours, theirs] = ["flex", backend].map(|backend| run(backend).parts.remove(0).fits);
+    for (ours, theirs) in ours.iter().zip(&theirs) {
+        crate::solids::assert_covers(backend, &theirs.shapes, &mesh);
+        let [our_start, their_start] = [ours, theirs].map(|fit| fit.trace.clone().unwrap().starts.remove(0));
+        assert_close(their_start.cost[0], our_start.cost[0], 1e-3);
+        assert_close(their_start.gradient_norm[0], our_start.gradient_norm[0], 1e-2);
+        assert_close(theirs.volume, ours.volume, 0.1);
+    }
 }
 
 #[test]

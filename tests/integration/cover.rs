@@ -11,6 +11,15 @@ use crate::solids::{self, assert_covers, ell, only_fit};
 
 const KINDS: [Kind; 5] = [Kind::Sphere, Kind::Capsule, Kind::Box, Kind::Cylinder, Kind::Mixed];
 
+/// A checked cover of `mesh`, in the kinds that `--shape` is given.
+#[track_caller]
+pub fn cover_of(mesh: &Mesh, kinds: &str, flags: &str) -> Fit {
+    let fit = only_fit(Folder::with("model.obj", obj(mesh)).report(&format!("fit model.obj --shape {kinds} {flags}")));
+    assert!(fit.encloses, "{kinds} {flags}");
+    assert_covers(&format!("{kinds} {flags}"), &fit.shapes, mesh);
+    fit
+}
+
 #[track_caller]
 fn cover(name: &str, mesh: &Mesh, kind: Kind, flags: &str) -> Fit {
     let folder = Folder::with("model.obj", obj(mesh));
@@ -108,6 +117,44 @@ fn more_shapes_never_fit_worse() {
 }
 
 #[test]
+fn every_count_is_available() {
+    let ring = models::torus(1.0, 0.3, 23, 7);
+    let bent = solids::mapped(&ring, |point| point + Vector::new(0.2 * point.y * point.y, 0.0, 0.3 * point.x * point.y.exp()));
+    let fits = [16, 17, 19, 21, 24].map(|count| (count, cover_of(&bent, "sphere", &format!("--count {count}"))));
+    assert!(fits.iter().all(|(count, fit)| fit.shapes.len() == *count), "{:?}", fits.map(|fit| fit.1.shapes.len()));
+    assert!(fits.is_sorted_by(|fewer, more| more.1.excess_volume <= fewer.1.excess_volume));
+}
+
+#[test]
+fn the_default_effort_comes_near_a_known_optimum() {
+    // A row of equal balls, each around its own slice, is the best known cover of a long bar.
+    let fit = cover_of(&cuboid([4.0, 0.5, 0.5]), "sphere", "--count 8");
+    let (radius, lens) = (0.75f64.sqrt(), 0.75f64.sqrt() - 0.5);
+    let row = std::f64::consts::PI * (8.0 * 4.0 / 3.0 * radius.powi(3) - 14.0 * lens * lens * (radius - lens / 3.0));
+    assert!(fit.volume <= 1.04 * row, "{} against {row}", fit.volume);
+}
+
+#[test]
+fn a_mixture_is_no_worse_than_any_of_its_kinds() {
+    for mesh in [solids::ring(), solids::cup(0.2)] {
+        let with = |kinds: &str| cover_of(&mesh, kinds, "--count 5 --effort 0.1");
+        let alone = ["sphere", "capsule", "box", "cylinder"].map(|kind| with(kind).excess_volume);
+        assert!(alone.iter().all(|&excess| with("mixed").excess_volume <= excess));
+        let some = with("Sphere+capsule+box");
+        assert!(some.kind == Kind::Mixed && some.shapes.iter().all(|shape| shape.kind() != Kind::Cylinder));
+        assert!(alone[..3].iter().all(|&excess| some.excess_volume <= excess));
+    }
+}
+
+#[test]
+fn a_sealed_cavity_is_opened_by_every_kind() {
+    for kinds in ["capsule", "mixed"] {
+        let fit = cover_of(&solids::hollow(), kinds, "--tolerance 20% --effort 0.3");
+        assert!(oracle::nearest(&fit.shapes, &Vector::zeros()) >= 0.3, "{kinds}");
+    }
+}
+
+#[test]
 fn a_curve_shows_what_each_count_gives() {
     let folder = Folder::with("ell.obj", obj(&ell()));
     let with = |flags: &str| only_fit(folder.report(&format!("fit ell.obj --shape sphere --effort 0.1 {flags}")));
@@ -185,6 +232,11 @@ fn options_out_of_range_are_refused() {
         ("--count 2 --effort 0".into(), "effort".into()),
         ("--count 2 --method pca".into(), "method".into()),
         ("--shape mixed".into(), "mixed".into()),
+        ("--shape sphere+box".into(), "mixed".into()),
+        ("--count 2 --shape sphere+cone".into(), "cone".into()),
+        ("--count 2 --shape sphere+mixed".into(), "mix".into()),
+        ("--count 2 --shape sphere+box,mixed".into(), "one mixture".into()),
+        ("--upright --method pca".into(), "upright".into()),
         ("--curve curve.svg".into(), "curve".into()),
     ] {
         folder.run(&format!("fit ell.obj {flags}")).fails(2, &[&words]);

@@ -71,6 +71,22 @@ pub fn volume(shape: &Shape) -> f64 {
     }
 }
 
+/// The height of the lowest point of `shape` along the unit vector `up`.
+pub fn lowest(shape: &Shape, up: &Point) -> f64 {
+    match shape {
+        Shape::Sphere(sphere) => sphere.center.dot(up) - sphere.radius,
+        Shape::Capsule(capsule) => capsule.a.dot(up).min(capsule.b.dot(up)) - capsule.radius,
+        Shape::Cylinder(cylinder) => {
+            let (along, across) = (cylinder.axis.dot(up).abs(), cylinder.axis.cross(up).norm());
+            cylinder.center.dot(up) - along * cylinder.half_length - across * cylinder.radius
+        }
+        Shape::Box(cuboid) => {
+            cuboid.center.dot(up) - (0..3).map(|k| cuboid.axes[k].dot(up).abs() * cuboid.half_extents[k]).sum::<f64>()
+        }
+        Shape::Hull(hull) => hull.vertices.iter().map(|vertex| vertex.dot(up)).fold(f64::INFINITY, f64::min),
+    }
+}
+
 /// What this module's own arithmetic may lose on `points`.
 pub fn rounding_slack(points: &[Point]) -> f64 {
     16.0 * f64::EPSILON * points.iter().map(Point::amax).fold(0.0, f64::max)

@@ -44,6 +44,13 @@ pub fn horseshoe() -> Mesh {
     joined(&[cuboid([1.0, 0.25, 0.25]), arm(-0.75), arm(0.75)])
 }
 
+/// A top on four legs that reach into it, standing on z = 0. Five boxes.
+pub fn table() -> Mesh {
+    let at = |half, x, y, z| moved(&cuboid(half), &Pose::at(Vector::new(x, y, z)));
+    let legs = iproduct!([-0.5, 0.5], [-0.3, 0.3]).map(|(x, y)| at([0.03, 0.03, 0.35], x, y, 0.35));
+    joined(&legs.chain([at([0.6, 0.4, 0.02], 0.0, 0.0, 0.7)]).collect_vec())
+}
+
 /// Of radius and height one, open toward +z.
 pub fn cup(wall: f64) -> Mesh {
     let profile = [(0.0, 0.0), (1.0, 0.0), (1.0, 1.0), (1.0 - wall, 1.0), (1.0 - wall, wall), (0.0, wall)];
@@ -167,6 +174,12 @@ pub fn holder(shapes: &[Shape], slack: f64) -> impl Fn(&Point) -> bool {
 pub fn only_fit(mut report: Report) -> Fit {
     assert!(report.parts.len() == 1 && report.parts[0].fits.len() == 1);
     report.parts.remove(0).fits.remove(0)
+}
+
+/// The farthest that dense points of the surface, and of the inside, are from the shapes.
+pub fn deepest_miss(shapes: &[Shape], mesh: &Mesh) -> f64 {
+    let inner = points_in(&mesh.bounds(), 500).into_iter().filter(|point| winding(mesh, point).abs() > 0.501);
+    lattice(mesh.faces(), 7).chain(inner).map(|point| crate::oracle::nearest(shapes, &point)).fold(0.0, f64::max)
 }
 
 /// The shapes hold dense points of the surface, and of the inside.

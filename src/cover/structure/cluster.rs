@@ -16,6 +16,8 @@ use crate::shape::{Convex, Cuboid, Primitive, Shape};
 const MOST_POINTS: usize = 192;
 /// Drawn in a shape to tell how much of it is outside the solid, and drawn again before believing that none is.
 const PROBES: [usize; 2] = [48, 256];
+/// In local coordinates.
+const AREA_PRICE: f64 = 1e-6;
 /// Of a polish, in volume.
 const TOLERANCE: f64 = 1e-3;
 /// A point this near a shape, in local coordinates, is on it.
@@ -44,7 +46,7 @@ fn frames_of(patch: &Patch, points: &[Point]) -> Vec<Matrix> {
     if let Some(normal) = directions.iter().next().filter(|_| frames.is_empty()) {
         let edges = patch.0.iter().flat_map(|facet| facet.corners.iter().circular_tuple_windows().map(|(a, b)| b - a));
         let level = edges.map(|edge: Vector| edge - normal * normal.dot(&edge));
-        let longest = level.map(|edge| Keyed(edge.norm(), edge)).k_largest(3);
+        let longest = level.map(|edge| Keyed(edge.norm(), edge)).filter(|edge| edge.0 > 0.0).k_largest(3);
         frames.extend(longest.map(|Keyed(length, edge)| frame_of(normal, &(edge / length))));
     }
     let spread: Matrix = patch.0.iter().map(|facet| facet.normal * facet.normal.transpose() / facet.normal.norm()).sum();
@@ -111,7 +113,9 @@ impl Cluster {
         if grown < bulk(&shape) / 8.0 {
             added = (added + (grown - bulk(old[0]).min(bulk(old[1]))).max(0.0)) / 2.0;
         }
-        Keyed(maker.with_floor(&shape, added + bulk(&shape) - shape.volume() - old.map(|old| bulk(old) - old.volume()).iter().sum::<f64>()).max(0.0), shape)
+        // Among joins that add nothing, as those of sheets may, the ones that add least area come first.
+        let spread = (shape.area() - old[0].area() - old[1].area()).max(0.0);
+        Keyed(maker.with_floor(&shape, added + AREA_PRICE * spread), shape)
     }
 
     /// `shape` is their [`joint`](Self::joint).

@@ -15,7 +15,7 @@ use rayon::prelude::*;
 pub use cluster::outside;
 pub use patches::Patch;
 
-use super::around::{Maker, bulk};
+use super::around::Maker;
 use super::layout::Layout;
 use super::rules::Rules;
 use crate::geom::Keyed;
@@ -27,10 +27,12 @@ use cluster::Cluster;
 const MOST_PATCHES: usize = 640;
 /// Each cluster is tried with this many others.
 const PARTNERS: usize = 4;
-/// A join is free if it adds less than this share of its shape.
+/// Joins are free while all together add less than this share of the solid's volume.
 const FREE: f64 = 2e-3;
-/// A part is taken for a blob, and has no structure, if one patch that is not convex has this share of its area.
-const BLOB: f64 = 0.7;
+/// The levels that are tried for one count. A mirror can spoil one.
+const LEVELS: usize = 3;
+/// A part is taken for a blob, and has no structure, if large patches that are not convex have this share of its area.
+const BLOB: f64 = 0.5;
 
 /// The patches that shapes of `kinds` are found from.
 pub fn patches(rules: &Rules, kinds: &[Primitive]) -> Vec<Patch> {
@@ -38,8 +40,8 @@ pub fn patches(rules: &Rules, kinds: &[Primitive]) -> Vec<Patch> {
     let patches = patches::patches(&rules.subject.body, are_flush, MOST_PATCHES);
     let area = |patch: &Patch| patch.0.iter().map(|facet| facet.normal.norm()).sum::<f64>();
     let total: f64 = patches.iter().map(area).sum();
-    let is_blob = |patch: &Patch| area(patch) > BLOB * total && !patch.is_convex();
-    if patches.iter().any(is_blob) { Vec::new() } else { patches }
+    let lumpy: f64 = patches.iter().filter(|patch| area(patch) > 0.02 * total && !patch.is_convex()).map(area).sum();
+    if lumpy > BLOB * total { Vec::new() } else { patches }
 }
 
 struct Node {
@@ -57,7 +59,7 @@ pub struct Structure {
 }
 
 impl Structure {
-    pub fn new(patches: &[Patch], maker: Maker, control: &Control) -> Result<Self> {
+    pub fn new(patches: &[Patch], maker: Maker, solid_volume: f64, control: &Control) -> Result<Self> {
         let mut joiner = Joiner {
             maker,
             clusters: patches.par_iter().map(|patch| Cluster::of(patch, maker)).collect(),
@@ -68,12 +70,13 @@ impl Structure {
         let node = |cluster: &Cluster, birth| Node { shape: cluster.shape.clone(), life: birth..usize::MAX };
         let mut nodes = joiner.clusters.iter().map(|cluster| node(cluster, 0)).collect_vec();
         joiner.offer((0..patches.len()).into_par_iter().flat_map_iter(|cluster| joiner.partners(cluster)).collect());
-        let mut parts = None;
+        let (mut parts, mut added) = (None, 0.0);
         for done in 1..patches.len() {
             control.check()?;
             let Keyed(cost, pair) = joiner.join_next();
             let joined = node(&joiner.clusters[nodes.len()], done);
-            if cost > FREE * bulk(&joined.shape) {
+            added += cost;
+            if added > FREE * solid_volume {
                 parts.get_or_insert(patches.len() + 1 - done);
             }
             pair.into_iter().for_each(|old| nodes[old].life.end = done);
@@ -92,12 +95,12 @@ impl Structure {
         Layout::new(&alive.map(|node| node.shape.clone()).collect_vec(), rules.mirror)
     }
 
-    /// The finest layout of at most `count` shapes, unless that is no finer than `above`.
-    pub fn layout(&self, count: usize, above: usize, rules: &Rules) -> Option<Layout> {
+    /// The finest layouts of at most `count` shapes, and more than half that.
+    pub fn layouts(&self, count: usize, rules: &Rules) -> Vec<Layout> {
         // With a mirror, one side of a finer level may have few enough.
         let spare = if rules.mirror.is_some() { 2 + count / 4 } else { 0 };
-        let levels = (above + 1..=self.parts.min(count + spare)).rev();
-        levels.map(|level| self.level(level, rules)).find(|layout| layout.count() <= count)
+        let levels = (count / 2 + 1..=self.parts.min(count + spare)).rev();
+        levels.map(|level| self.level(level, rules)).filter(|layout| layout.count() <= count).take(if spare > 0 { LEVELS } else { 1 }).collect()
     }
 }
 

@@ -25,7 +25,7 @@ use crate::shape::{Floor, Primitive, Shape};
 use row::{WIDTH, decode};
 
 /// Weighted points for each shape.
-pub const SLOTS: usize = 64;
+pub const SLOTS: usize = 48;
 
 /// A shape to be moved.
 pub struct Mover {
@@ -195,9 +195,9 @@ fn floors(descent: &Descent, movers: &[Mover]) -> [Tensor<3>; 3] {
     [descent.tensor([count, 1, 3], ups), descent.tensor([count, 1, 1], heights), descent.tensor([count, 1, 1], costs)]
 }
 
-/// Moves the shapes of all `problems` together for `steps` steps, at `rate` times the descent's own.
-pub fn descend(descent: &Descent, problems: &mut [impl Problem], steps: usize, rate: f64) -> Result<History> {
-    let descent = descent.rescheduled(steps, rate);
+/// Moves the shapes of all `problems` together for `steps` steps, from and to `rates` times the descent's own.
+pub fn descend(descent: &Descent, problems: &mut [impl Problem], steps: usize, rates: [f64; 2]) -> Result<History> {
+    let descent = descent.rescheduled(steps, rates);
     let graph = Graph::new(&descent, problems);
     let count = graph.movers.len();
     let (mut step, mut failure) = (0, None);

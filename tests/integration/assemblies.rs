@@ -1,0 +1,104 @@
+//! A solid that is made of primitives gets those primitives back.
+
+use fastrand::Rng;
+use itertools::{Itertools, iproduct};
+use snugfit::{Capsule, Cylinder, Kind, Mesh, Point, Pose, Shape, Sphere, Vector};
+
+use crate::cli::Folder;
+use crate::cover::cover_of;
+use crate::models::{cuboid, moved, prism, random_point, random_pose};
+use crate::oracle::volume;
+use crate::solids::{self, joined};
+
+/// A back with four teeth, in one skin whose sides are flush. Five boxes.
+fn comb() -> Mesh {
+    let tooth = |x: f64| [[x + 0.1, 0.1], [x + 0.1, 1.0], [x, 1.0], [x, 0.1]];
+    let teeth = [1.8, 1.1, 0.6, 0.1].into_iter().flat_map(tooth);
+    prism(&[[0.0, 0.0], [2.0, 0.0], [2.0, 0.1]].into_iter().chain(teeth).chain([[0.0, 0.1]]).collect_vec(), 0.4)
+}
+
+/// Covers `mesh`, as it is and turned, with as many shapes as it is made of, whose volumes add up to `total`.
+#[track_caller]
+fn assert_recovered(mesh: &Mesh, kinds: &[&str], count: usize, total: f64) {
+    for (pose, kinds) in iproduct!([Pose::default(), random_pose(&mut Rng::with_seed(8))], kinds) {
+        let shapes = cover_of(&moved(mesh, &pose), kinds, &format!("--count {count}")).shapes;
+        let found: f64 = shapes.iter().map(volume).sum();
+        assert!(shapes.len() == count && found <= 1.03 * total, "{kinds}: {found} in {shapes:?}, not {total}");
+    }
+}
+
+fn assert_recovers(shapes: &[Shape], kinds: &[&str]) {
+    let mesh = joined(&shapes.iter().map(|shape| shape.tessellate()).collect_vec());
+    assert_recovered(&mesh, kinds, shapes.len(), mesh.volume());
+}
+
+fn rod(a: [f64; 3], b: [f64; 3], radius: f64) -> Shape {
+    let (a, b) = (Point::from(a), Point::from(b));
+    Shape::Cylinder(Cylinder { center: (a + b) / 2.0, axis: (b - a).normalize(), half_length: (b - a).norm() / 2.0, radius })
+}
+
+#[test]
+fn a_table_is_five_boxes() {
+    assert_recovered(&solids::table(), &["box", "mixed"], 5, solids::table().volume());
+    assert_recovered(&solids::inside_out(&solids::table()), &["box"], 5, solids::table().volume());
+}
+
+#[test]
+fn flush_boards_are_told_apart() {
+    // A tooth may go through the back.
+    assert_recovered(&comb(), &["box", "mixed"], 5, comb().volume() + 4.0 * 0.008);
+}
+
+#[test]
+fn bars_at_any_angles_are_found() {
+    let mut rng = Rng::with_seed(3);
+    for _ in 0..4 {
+        let mut bar = |_| moved(&cuboid([0.6, 0.05, 0.08]), &Pose { translation: random_point(&mut rng) * 0.4, ..random_pose(&mut rng) });
+        let mesh = joined(&(0..5).map(&mut bar).collect_vec());
+        assert_recovered(&mesh, &["box"], 5, mesh.volume());
+    }
+}
+
+#[test]
+fn round_parts_are_found() {
+    let leg = |x: f64, y: f64| rod([x, y, 0.0], [0.6 * x, 0.6 * y, 1.02], 0.04);
+    let stool = [rod([0.0, 0.0, 1.0], [0.0, 0.0, 1.1], 0.4), leg(0.4, 0.0), leg(-0.2, 0.35), leg(-0.2, -0.35)];
+    assert_recovers(&stool, &["cylinder", "mixed"]);
+    let limb = |b: [f64; 3], radius| Shape::Capsule(Capsule { a: Point::zeros(), b: b.into(), radius });
+    assert_recovers(&[limb([1.0, 0.0, 0.0], 0.2), limb([-0.3, 0.9, 0.0], 0.15), limb([0.0, -0.4, 0.8], 0.1)], &["capsule"]);
+    let ball = |center: [f64; 3], radius| Shape::Sphere(Sphere { center: center.into(), radius });
+    assert_recovers(&[ball([0.0; 3], 0.5), ball([0.1, 0.0, 0.7], 0.35), ball([0.1, 0.2, 1.1], 0.2)], &["sphere"]);
+}
+
+#[test]
+fn a_mixture_gives_each_part_its_own_kind() {
+    let wheel = |x: f64| rod([x, -0.5, -0.2], [x, -0.28, -0.2], 0.2).tessellate();
+    let cart = joined(&[cuboid([0.7, 0.3, 0.2]), wheel(-0.4), wheel(0.4)]);
+    let kinds = cover_of(&cart, "mixed", "--count 3").shapes.iter().map(Shape::kind).sorted().collect_vec();
+    assert_eq!(kinds, [Kind::Cylinder, Kind::Cylinder, Kind::Box]);
+}
+
+#[test]
+fn a_larger_count_or_a_tolerance_stops_at_the_parts() {
+    for flags in ["--count 7", "--count 200", "--tolerance 0.5%", "--budget 40"] {
+        for kinds in ["box", "mixed"] {
+            assert_eq!(cover_of(&solids::table(), kinds, flags).shapes.len(), 5, "{kinds} {flags}");
+        }
+    }
+}
+
+#[test]
+fn many_parts_are_all_found() {
+    let at = |(x, y, z): (u8, u8, u8)| moved(&cuboid([0.3, 0.2, 0.1]), &Pose::at(Vector::new(x.into(), y.into(), z.into())));
+    let fit = cover_of(&joined(&iproduct!(0..5, 0..5, 0..5).map(at).collect_vec()), "box", "--count 125");
+    assert!(fit.shapes.len() == 125 && fit.volume < 1.001 * 125.0 * 0.048, "{}", fit.volume);
+}
+
+#[test]
+fn a_links_own_primitives_are_kept_as_they_are() {
+    let bead = |x: f64| format!(r#"<collision><origin xyz="{x} 0 0"/><geometry><sphere radius="0.5"/></geometry></collision>"#);
+    let urdf = format!(r#"<robot name="beads"><link name="row">{}</link></robot>"#, [0.0, 0.6, 1.2].map(bead).concat());
+    let fit = solids::only_fit(Folder::with("beads.urdf", urdf).report("fit beads.urdf --shape sphere --count 8"));
+    assert_eq!(fit.shapes[1], Shape::Sphere(Sphere { center: Point::x() * 0.6, radius: 0.5 }));
+    assert_eq!((fit.shapes.len(), fit.excess_volume, fit.protrusion), (3, Some(0.0), Some(0.0)));
+}
