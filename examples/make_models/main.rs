@@ -3,6 +3,7 @@
 //! `cargo run --example make_models [FOLDER]`; the default folder is `examples/models`.
 
 mod arm;
+mod chair;
 mod figure;
 mod glb;
 mod mug;
@@ -19,10 +20,11 @@ fn main() -> std::io::Result<()> {
     let folder = PathBuf::from(std::env::args_os().nth(1).unwrap_or("examples/models".into()));
     fs::create_dir_all(&folder)?;
     fs::write(folder.join("mug.obj"), mug::mug().obj())?;
+    fs::write(folder.join("chair.obj"), chair::chair().obj())?;
     fs::write(folder.join("points.csv"), uneven_scan())?;
     fs::write(folder.join("figure.glb"), figure::glb(12))?;
     let urdf = arm::save(&folder, 20)?;
-    println!("wrote mug.obj, points.csv, figure.glb and {}", urdf.display());
+    println!("wrote mug.obj, chair.obj, points.csv, figure.glb and {}", urdf.display());
     Ok(())
 }
 

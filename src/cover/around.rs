@@ -46,7 +46,12 @@ impl Maker<'_> {
     /// Along one of `frames`, or of the part's own.
     pub fn along(&self, kind: Primitive, points: &PointSet, frames: &[Matrix]) -> Shape {
         if kind == Primitive::Sphere {
-            return polish::descend(&pca_shape(kind, &Principal { center: points.get(0), axes: frames[0] }, points), points, 0.0, None);
+            return polish::descend(
+                &pca_shape(kind, &Principal { center: points.get(0), axes: frames[0] }, points),
+                points,
+                0.0,
+                None,
+            );
         }
         let mut shapes = Vec::new();
         let mut tried: Vec<&Matrix> = Vec::new();

@@ -178,9 +178,15 @@ impl Problem for Attempt<'_> {
             if self.stances.is_empty() && shape.primitive().can_stand() {
                 aligned.line_up(&directions, NEARLY_ALIGNED);
             }
-            let lean = Lean { frame: aligned.frame, held: aligned.held, cost: super::knob("LEAN", LEANING) * shape.volume() };
+            let lean =
+                Lean { frame: aligned.frame, held: aligned.held, cost: super::knob("LEAN", LEANING) * shape.volume() };
             let is_near = |floor: &crate::shape::Floor| floor.depth(&shape) > -2.0 * self.radius;
-            let is_held_upright = |floor: &crate::shape::Floor| !self.stances.is_empty() && shape.primitive().can_stand() && floor.is_upright(&shape) && floor.depth(&shape) > -0.05 * self.radius;
+            let is_held_upright = |floor: &crate::shape::Floor| {
+                !self.stances.is_empty()
+                    && shape.primitive().can_stand()
+                    && floor.is_upright(&shape)
+                    && floor.depth(&shape) > -0.05 * self.radius
+            };
             let floor = rules.floor_for(kinds).filter(|floor| is_near(floor) && !is_held_upright(floor));
             Mover {
                 frame: stance.frame,

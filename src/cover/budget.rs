@@ -23,9 +23,16 @@ fn gain(coverer: &Coverer) -> f64 {
 
 /// Raises the coverers' counts, to at most `most`, until `spare` more shapes are spent. Each stands for as many parts as
 /// `copies` says. The order does not depend on the budget, so a larger one leaves no part worse off.
-pub fn share(coverers: &mut [Coverer], copies: &[usize], mut spare: usize, most: usize, descent: &Descent) -> Result<()> {
+pub fn share(
+    coverers: &mut [Coverer],
+    copies: &[usize],
+    mut spare: usize,
+    most: usize,
+    descent: &Descent,
+) -> Result<()> {
     loop {
-        let open = (0..coverers.len()).filter(|&at| coverers[at].count < most && !coverers[at].is_done_at(coverers[at].count));
+        let open =
+            (0..coverers.len()).filter(|&at| coverers[at].count < most && !coverers[at].is_done_at(coverers[at].count));
         let ranked = open.map(|at| Keyed(gain(&coverers[at]), at)).sorted_by(|a, b| b.cmp(a)).collect_vec();
         let Some(least) = ranked.first().map(|best| NEAR_BEST * best.0) else { return Ok(()) };
         for Keyed(_, at) in ranked.into_iter().take_while(|next| next.0 >= least) {

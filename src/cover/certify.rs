@@ -77,7 +77,8 @@ impl Prover {
         candidates.retain(|&other| self.grower.gauges[other].at(&center) <= least + 2.0 * radius);
 
         if piece.points.len() < 64 {
-            let distances = points().map(|point| (nearest(&self.grower.gauges, candidates.iter().copied(), point), point));
+            let distances =
+                points().map(|point| (nearest(&self.grower.gauges, candidates.iter().copied(), point), point));
             if let Some(((_, shape), point)) =
                 distances.filter(|((distance, _), _)| *distance > 0.0).max_by(|a, b| a.0.0.total_cmp(&b.0.0))
             {
@@ -135,6 +136,9 @@ mod tests {
         let ball = Shape::Sphere(Sphere { center: Point::zeros(), radius: 0.1 });
         let mut prover = Prover::new(Layout::new(&[ball], None), 0.0);
         let is_settled = prover.settle(&mut piece, &mut vec![0], &solid).is_none();
-        assert!(!is_settled || piece.cell.points().all(|corner| prover.grower.layout.shapes()[0].distance(&corner).0 <= 0.0));
+        assert!(
+            !is_settled
+                || piece.cell.points().all(|corner| prover.grower.layout.shapes()[0].distance(&corner).0 <= 0.0)
+        );
     }
 }

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::attempt::Attempt;
 use super::history::Leg;
 use super::layout::Layout;
-use super::schedule::{Phase, Plan, knob};
+use super::schedule::{Phase, Plan};
 use crate::Result;
 use crate::descent::Descent;
 use crate::geom::Keyed;
@@ -60,7 +60,12 @@ impl<'a> Measured<'a> {
 }
 
 /// Descends the attempts of all orders together.
-fn run<'a>(attempts: Vec<Vec<Attempt<'a>>>, phase: Phase, count: usize, descent: &Descent) -> Result<Vec<Vec<Measured<'a>>>> {
+fn run<'a>(
+    attempts: Vec<Vec<Attempt<'a>>>,
+    phase: Phase,
+    count: usize,
+    descent: &Descent,
+) -> Result<Vec<Vec<Measured<'a>>>> {
     let sizes = attempts.iter().map(Vec::len).collect_vec();
     let mut attempts = attempts.into_iter().flatten().collect_vec();
     phase.run(&mut attempts, descent)?;
@@ -75,39 +80,43 @@ fn variations<'a>(start: &Attempt<'a>, count: usize, number: usize) -> Vec<Attem
     let vary = |index: usize| {
         let mut attempt = start.clone();
         attempt.rng = fastrand::Rng::with_seed(attempt.rng.u64(..).wrapping_add(index as u64));
-        if index % 2 == 1 && count <= knob("FEW", FEW as f64) as usize {
+        if index % 2 == 1 && count <= FEW {
             attempt.seed(count);
-        } else if index > 0 && knob("TEL", 1.0) > 0.0 || before == count {
-            attempt.drop_to(before - before.div_ceil(knob("DIV", MOVED as f64) as usize));
+        } else if index > 0 || before == count {
+            attempt.drop_to(before - before.div_ceil(MOVED));
         }
         attempt.drop_to(count);
-        attempt.split_to(count, if index == 0 { knob("N0", 0.0) } else { knob("N1", 0.0) });
+        attempt.split_to(count);
         attempt
     };
     (0..number).into_par_iter().map(vary).collect()
 }
 
-/// A draft of `count` shapes for each order. Shapes are added in rounds, each of which goes on from its best attempt.
+/// A draft of `count` shapes for each order, all of the same kinds and from the same count. Shapes are added in rounds, each of which goes on from its best attempt.
 /// The last then settles, both lined up and free.
 pub fn drafts<'a>(orders: Vec<Order<'a>>, count: usize, descent: &Descent) -> Result<Vec<Draft>> {
     let below = orders[0].below;
     let plan = Plan::new(below, count, orders[0].start.maker);
-    let mut bests = orders.iter().map(|order| order.start.clone()).collect_vec();
-    for round in 1..=plan.rounds {
-        let reached = below + ((count - below) * round).div_ceil(plan.rounds);
-        let starts = |(best, order): (&Attempt<'a>, &Order<'a>)| {
-            let mut attempts = variations(best, reached, plan.attempts);
+    let mut bests = orders.iter().map(|order| Keyed(f64::INFINITY, order.start.clone())).collect_vec();
+    for round in 1..=plan.rounds + plan.retries {
+        let reached = count.min(below + ((count - below) * round).div_ceil(plan.rounds));
+        let starts = |(best, order): (&Keyed<Attempt<'a>>, &Order<'a>)| {
+            let mut attempts = variations(&best.1, reached, plan.attempts);
             if let Some(structure) = order.structure.as_ref().filter(|_| round == plan.rounds) {
                 attempts.push(structure.attempt.clone());
-                attempts[plan.attempts].split_to(count, 0.0);
+                attempts[plan.attempts].split_to(count);
             }
             attempts
         };
         let explored = run(bests.par_iter().zip(&orders).map(starts).collect(), plan.explore, count, descent)?;
-        let best = |found: Vec<Measured<'a>>| found.into_iter().min_by_key(|found| Keyed(found.cost, ()));
-        bests = explored.into_iter().filter_map(best).map(|best| best.attempt).collect();
+        for (best, found) in bests.iter_mut().zip(explored) {
+            let found = found.into_iter().map(|found| Keyed(found.cost, found.attempt)).min().expect("one attempt");
+            if round <= plan.rounds || found < *best {
+                *best = found;
+            }
+        }
     }
-    let settled = run(bests.into_par_iter().map(aligned_and_free).collect(), plan.settle, count, descent)?;
+    let settled = run(bests.into_par_iter().map(|best| aligned_and_free(best.1)).collect(), plan.settle, count, descent)?;
     Ok(orders.into_iter().zip(settled).map(|(order, found)| most_deliberate(order, found)).collect())
 }
 
@@ -124,7 +133,12 @@ fn most_deliberate<'a>(order: Order<'a>, settled: Vec<Measured<'a>>) -> Draft {
         Some(_) => WORTH_LEANING[0] * cost,
     };
     let legs = settled[0].draft.legs.clone();
-    let structure = order.structure.into_iter().map(|found| Measured { draft: Draft { is_structure: true, legs: legs.clone(), ..found.draft }, ..found });
-    let best = structure.chain(settled).reduce(|best, next| if next.cost < best.cost - saving(best.cost) { next } else { best });
+    let structure = order
+        .structure
+        .into_iter()
+        .map(|found| Measured { draft: Draft { is_structure: true, legs: legs.clone(), ..found.draft }, ..found });
+    let best = structure
+        .chain(settled)
+        .reduce(|best, next| if next.cost < best.cost - saving(best.cost) { next } else { best });
     best.expect("one attempt").draft
 }

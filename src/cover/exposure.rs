@@ -28,17 +28,13 @@ pub fn facets(shape: &Shape, count: usize, phase: f64) -> Vec<Facet> {
     };
     // Each side has an area, and a map from the unit square, given also as an angle, to a point.
     type Side<'a> = (f64, Box<dyn Fn(f64, f64, Vector) -> Point + 'a>);
-    let tube: Side =
-        (2.0 * TAU * radius * half.z, Box::new(|u, _, around| around * radius + half * (2.0 * u - 1.0)));
+    let tube: Side = (2.0 * TAU * radius * half.z, Box::new(|u, _, around| around * radius + half * (2.0 * u - 1.0)));
     let ball = |u: f64, _, around: Vector| {
         let normal = around * 2.0 * (u * (1.0 - u)).sqrt() + Vector::z() * (2.0 * u - 1.0);
         normal * radius + half * normal.z.signum()
     };
     let disc = |sign: f64| -> Side {
-        (
-            PI * radius * radius,
-            Box::new(move |u, _, around| around * radius * u.sqrt() + half * sign),
-        )
+        (PI * radius * radius, Box::new(move |u, _, around| around * radius * u.sqrt() + half * sign))
     };
     let face = |(k, sign): (usize, f64)| -> Side {
         let (i, j, normal) = ((k + 1) % 3, (k + 2) % 3, Vector::ith(k, sign));
@@ -59,10 +55,7 @@ pub fn facets(shape: &Shape, count: usize, phase: f64) -> Vec<Facet> {
         let (mut v, mut around) = (phase, nalgebra::UnitComplex::new(TAU * phase) * nalgebra::Vector2::x());
         for index in 0..points {
             let point = place((index as f64 + 0.5) / points as f64, v, around.push(0.0));
-            found.push(Facet {
-                point: frame.apply(&point),
-                area: area / points as f64,
-            });
+            found.push(Facet { point: frame.apply(&point), area: area / points as f64 });
             (v, around) = (if v + GOLDEN < 1.0 { v + GOLDEN } else { v + GOLDEN - 1.0 }, turn * around);
         }
     }
@@ -94,7 +87,8 @@ impl<'a> Union<'a> {
     pub fn volume(&self, points: usize) -> f64 {
         let own = |(index, shape): (usize, &Shape)| {
             let points: Vec<Point> = Region::new(shape).fill(points).collect();
-            let blocks: Vec<Block> = points.as_chunks::<LANES>().0.iter().map(|some| Block::from_fn(|lane| some[lane])).collect();
+            let blocks: Vec<Block> =
+                points.as_chunks::<LANES>().0.iter().map(|some| Block::from_fn(|lane| some[lane])).collect();
             let clearances = self.clearances(index, 0..index, &blocks);
             let hidden = clearances.as_flattened().iter().filter(|&&clearance| clearance < 0.0).count();
             shape.volume() * (1.0 - hidden as f64 / (blocks.len() * LANES).max(1) as f64)

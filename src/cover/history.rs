@@ -20,7 +20,8 @@ pub fn trace(legs: &[&Leg], units: Normalization) -> Option<Trace> {
     for leg in legs {
         let History { outcome, floor_costs, alignment_costs } = leg.history.as_ref()?;
         for (step, taken) in outcome.runs[0][0].history.iter().enumerate() {
-            let [floor, alignment] = [floor_costs, alignment_costs].map(|costs| costs.get(step).copied().unwrap_or(0.0));
+            let [floor, alignment] =
+                [floor_costs, alignment_costs].map(|costs| costs.get(step).copied().unwrap_or(0.0));
             start.cost.push(units.volume_to_file(leg.costs[step] + floor + alignment));
             start.volume.push(units.volume_to_file(leg.volumes[step]));
             start.floor_cost.push(units.volume_to_file(floor));

@@ -71,7 +71,8 @@ impl<'a> Ladder<'a> {
     pub fn new(maker: Maker<'a>, descent: &'a Descent, single: Shape, seconds: f64) -> Self {
         let volume = single.volume();
         let solid_volume = volume - outside(&single, &[], ROUGH_SAMPLES, maker);
-        let draft = Draft { count: 1, layout: Layout::new(&[single], None), volume, is_structure: false, legs: Vec::new() };
+        let draft =
+            Draft { count: 1, layout: Layout::new(&[single], None), volume, is_structure: false, legs: Vec::new() };
         Self {
             maker,
             descent,
@@ -86,7 +87,8 @@ impl<'a> Ladder<'a> {
 
     /// Finds the part's structure, and proves it if it may be exact within `most` shapes.
     pub fn find_structure(&mut self, patches: &[Patch], most: usize) -> Result<()> {
-        let (structure, seconds) = timed(|| Structure::new(patches, self.maker, self.solid_volume, &self.descent.control));
+        let (structure, seconds) =
+            timed(|| Structure::new(patches, self.maker, self.solid_volume, &self.descent.control));
         (self.structure, self.seconds[1]) = (structure?, seconds);
         let Some(mut layout) = self.structure.parts(self.maker.rules) else { return Ok(()) };
         let Maker { rules, kinds } = self.maker;
@@ -96,7 +98,8 @@ impl<'a> Ladder<'a> {
         if !(2..=most.next_power_of_two()).contains(&shapes.len()) || rules.room > 0.0 {
             return Ok(());
         }
-        let waste: f64 = shapes.iter().map(|shape| outside(shape, &[], (ROUGH_SAMPLES / shapes.len()).max(16), self.maker)).sum();
+        let waste: f64 =
+            shapes.iter().map(|shape| outside(shape, &[], (ROUGH_SAMPLES / shapes.len()).max(16), self.maker)).sum();
         let volume = union_volume(&shapes);
         if waste <= 2.0 * EXACT * volume {
             let draft = Draft { count: shapes.len(), layout, volume, is_structure: true, legs: Vec::new() };
@@ -123,7 +126,8 @@ impl<'a> Ladder<'a> {
     /// Whether the first rung leaves nothing for more shapes to remove.
     pub fn is_one_shape(&self) -> bool {
         let first = self.rungs[0].draft.volume;
-        first < 1e-9 || self.solid_volume > (1.0 - LEAST_GAIN) * first && self.maker.rules.room == 0.0
+        let most_excess = if self.structure.is_one_part() { EXACT } else { LEAST_GAIN };
+        first < 1e-9 || self.solid_volume > (1.0 - most_excess) * first && self.maker.rules.room == 0.0
     }
 
     /// The number of rungs with at most `count` shapes.
@@ -154,16 +158,22 @@ impl<'a> Ladder<'a> {
             layout,
             samples: samples.clone(),
             overhang: tolerance.map(|tolerance| Overhang::new((tolerance / 3.0).max(typical_radius(&shapes) / 10.0))),
-            rng: fastrand::Rng::with_seed(rules.options.descent.seed.wrapping_mul(1_000_003).wrapping_add(count as u64)),
+            rng: fastrand::Rng::with_seed(
+                rules.options.descent.seed.wrapping_mul(1_000_003).wrapping_add(count as u64),
+            ),
             phase: Phase::default(),
             stances: Vec::new(),
             radius: 0.0,
-            looseness: ((1.0 - self.solid_volume / below.volume).max(0.02) / knob("LOR", 0.35)).powf(knob("LOO", 0.5)).min(1.3),
+            looseness: ((1.0 - self.solid_volume / below.volume).max(0.02) / knob("LOR", 0.35))
+                .powf(knob("LOO", 0.5))
+                .min(1.3),
             legs: Vec::new(),
         };
         let start = attempt(if below.count == 1 { Layout::new(&shapes, rules.mirror) } else { below.layout.clone() });
-        let layouts = self.structure.layouts(count, rules).into_iter().map(|layout| Measured::new(attempt(layout), count));
-        let is_promising = |found: &Measured| found.draft.volume - self.solid_volume < PROMISING * (below.volume - self.solid_volume);
+        let layouts =
+            self.structure.layouts(count, rules).into_iter().map(|layout| Measured::new(attempt(layout), count));
+        let is_promising =
+            |found: &Measured| found.draft.volume - self.solid_volume < PROMISING * (below.volume - self.solid_volume);
         let structure = layouts.min_by_key(|found| Keyed(found.cost, ())).filter(is_promising);
         Order { start, below: below.count, structure, solid_volume: self.solid_volume }
     }
@@ -195,7 +205,9 @@ impl<'a> Ladder<'a> {
             stages.push(Stage::new(if draft.is_structure { "structure" } else { "adam" }, draft.volume, 0.0));
         }
         let mut cover = self.measured(layout.shapes(), stages);
-        cover.stages.extend((draft.count > 1).then(|| Stage::new("cover", cover.volume, began.elapsed().as_secs_f64())));
+        cover
+            .stages
+            .extend((draft.count > 1).then(|| Stage::new("cover", cover.volume, began.elapsed().as_secs_f64())));
         Ok(cover)
     }
 
@@ -215,7 +227,9 @@ impl<'a> Ladder<'a> {
         }
         let reach = self.reach(count);
         loop {
-            let proven = self.rungs[..reach].iter().filter_map(|rung| Some((rung.cover.as_ref()?, self.price(rung.draft.count))));
+            let proven = self.rungs[..reach]
+                .iter()
+                .filter_map(|rung| Some((rung.cover.as_ref()?, self.price(rung.draft.count))));
             let best = proven.min_by_key(|(cover, price)| Keyed(cover.excess + price, ()));
             let to_beat = best.map_or(f64::INFINITY, |(cover, price)| cover.volume + price);
             let hope = |Rung { draft, .. }: &Rung| draft.volume * (1.0 - SAMPLING_ERROR) + self.price(draft.count);
@@ -256,7 +270,7 @@ impl<'a> Ladder<'a> {
     /// A lucky cover gives up its lead over one of more shapes, which would otherwise fit worse.
     fn no_better_than(&self, mut cover: Cover, excess: f64) -> Cover {
         let area: f64 = cover.shapes.iter().map(Shape::area).sum();
-        let mut step = ((excess - cover.excess) / area).max(1e-7);
+        let mut step = ((excess - cover.excess) / (area + 1e-9)).clamp(1e-7, 1e-2);
         while cover.excess < excess {
             let mut layout = Layout::new(&cover.shapes.iter().map(|shape| shape.grown(step)).collect_vec(), None);
             self.maker.rules.seat(&mut layout, self.maker.kinds);
@@ -276,6 +290,9 @@ impl<'a> Ladder<'a> {
     }
 
     pub fn trace(&self) -> Option<Trace> {
-        history::trace(&self.rungs.iter().flat_map(|rung| &rung.draft.legs).collect_vec(), self.maker.rules.subject.units)
+        history::trace(
+            &self.rungs.iter().flat_map(|rung| &rung.draft.legs).collect_vec(),
+            self.maker.rules.subject.units,
+        )
     }
 }

@@ -83,7 +83,8 @@ impl Mirror {
             }
             Shape::Cylinder(cylinder) => {
                 let within = unit_or(cylinder.axis - normal * normal.dot(&cylinder.axis), normal);
-                let axes = [normal, within].into_iter().filter(|axis| *axis == normal || axis.dot(&normal).abs() < 1e-9);
+                let axes =
+                    [normal, within].into_iter().filter(|axis| *axis == normal || axis.dot(&normal).abs() < 1e-9);
                 axes.map(|axis| Shape::Cylinder(Cylinder { center, axis, ..cylinder })).collect()
             }
             Shape::Box(cuboid) => {

@@ -93,7 +93,8 @@ impl Parts<'_> {
     fn kept(&self, part: usize, kind: Kind, kinds: &[Primitive], spare: &mut usize) -> Option<Fit> {
         let subject = &self.subjects[part];
         let most = self.options.count.unwrap_or(usize::MAX).min(spare.saturating_add(1));
-        let allowed = Kind::PRIMITIVES.into_iter().filter(|&kind| Primitive::of(kind).is_some_and(|kind| kinds.contains(&kind)));
+        let allowed =
+            Kind::PRIMITIVES.into_iter().filter(|&kind| Primitive::of(kind).is_some_and(|kind| kinds.contains(&kind)));
         let mut fit = keep_primitives(subject.part, &allowed.collect_vec()).filter(|fit| fit.shapes.len() <= most)?;
         *spare -= fit.shapes.len() - 1;
         let (before, margin) = (fit.volume, subject.local_length(self.options.margin) * subject.units.scale);
@@ -131,7 +132,8 @@ impl Parts<'_> {
         let rules = || parts.par_iter().map(|&part| Rules::new(&self.subjects[part], self.options)).collect::<Vec<_>>();
         let (singles, rules) = rayon::join(|| self.singles(parts, kinds), rules);
         let begin = |(rules, singles): (_, Vec<Single>)| Coverer::new(rules, kind, kinds, &singles, &self.descent);
-        let mut coverers: Vec<Coverer> = rules.par_iter().zip(singles?).with_max_len(1).map(begin).collect::<Result<_>>()?;
+        let mut coverers: Vec<Coverer> =
+            rules.par_iter().zip(singles?).with_max_len(1).map(begin).collect::<Result<_>>()?;
         if self.options.budget.is_some() {
             let originals = self.copies.iter().flatten().counts_by(|copy| copy.original);
             let copies = parts.iter().map(|part| 1 + originals.get(part).unwrap_or(&0)).collect_vec();

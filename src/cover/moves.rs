@@ -68,7 +68,7 @@ impl Attempt<'_> {
 
     /// The members from the least score to the most, roughly.
     fn ranked(&mut self, scores: &[f64]) -> Vec<usize> {
-        let blurred = scores.iter().map(|score| score * (super::knob("BLUR", LEAST_BLUR) + self.rng.f64())).collect_vec();
+        let blurred = scores.iter().map(|score| score * (LEAST_BLUR + self.rng.f64())).collect_vec();
         (0..scores.len()).sorted_by_key(|&member| Keyed(blurred[member], ())).collect()
     }
 
@@ -89,7 +89,7 @@ impl Attempt<'_> {
     }
 
     /// Halves the members that waste most, until there are `count` shapes or none can be halved.
-    pub fn split_to(&mut self, count: usize, nibbles: f64) {
+    pub fn split_to(&mut self, count: usize) {
         while self.layout.count() < count {
             let (before, owners) = (self.layout.count(), self.layout.owners());
             let mut owned = vec![Vec::new(); self.layout.members.len()];
@@ -99,14 +99,14 @@ impl Attempt<'_> {
             }
             let waste = |member: &Member| match &mut self.overhang {
                 Some(overhang) => overhang.reach(self.maker.rules.solid, &member.shape).powi(3),
-                None => outside(&member.shape, &[], super::knob("WP", PROBES as f64) as usize, self.maker) + 0.01 * bulk(&member.shape),
+                None => outside(&member.shape, &[], PROBES, self.maker) + 0.01 * bulk(&member.shape),
             };
             let wastes = self.layout.members.iter().map(waste).collect_vec();
-            // A few at a time, since a half may well waste more than another whole shape.
-            let mut spare = (count - before).min(before.div_ceil(super::knob("SPL", 4.0) as usize).max(2));
+            // Some at a time, since a half may well waste more than another whole shape.
+            let mut spare = (count - before).min(before.div_ceil(super::knob("SPL", 3.0) as usize).max(2));
             for member in self.ranked(&wastes).into_iter().rev() {
                 if spare > 0 && owned[member].len() > 1 {
-                    spare -= if self.rng.f64() < nibbles { self.nibble(member, &mut owned[member], spare) } else { self.split(member, &mut owned[member], spare) };
+                    spare -= self.split(member, &mut owned[member], spare);
                 }
             }
             if self.layout.count() == before {
@@ -146,28 +146,6 @@ impl Attempt<'_> {
         added
     }
 
-    /// Gives the outermost of a member's `points` a shape of their own. Returns how many that adds, at most `spare`.
-    fn nibble(&mut self, member: usize, points: &mut [Point], spare: usize) -> usize {
-        let shape = self.layout.members[member].shape.clone();
-        let middle = middle_of(points);
-        let blur = super::knob("NB", 0.3);
-        let reach = |point: &Point| Keyed((point - middle).norm() * (1.0 + blur * self.rng.f64()) + super::knob("ND", 1.0) * shape.distance(point).0, *point);
-        let Keyed(_, corner) = points.iter().map(reach).max().expect("some points");
-        let taken = ((points.len() as f64 * super::knob("NS", 0.2)) as usize).max(1);
-        points.select_nth_unstable_by_key(taken, |point| Keyed((point - corner).norm_squared(), ()));
-        let Keyed(_, bite) = self.around(&points[..=taken]);
-        let is_aside = self.layout.mirror.is_some_and(|mirror| bite.distance(&mirror.point(&bite.frame().translation)).0 > 0.0);
-        if is_aside && spare == 1 {
-            return 0;
-        }
-        if super::knob("NR", 0.0) > 0.0 {
-            let rest = self.around(&points[taken..]).1;
-            self.layout.members[member] = if self.layout.members[member].is_paired { Member { shape: rest, is_paired: true } } else { self.layout.single(&rest) };
-        }
-        self.layout.members.push(if is_aside { Member { shape: bite, is_paired: true } } else { self.layout.single(&bite) });
-        1 + usize::from(is_aside)
-    }
-
     fn of_both(&self, first: f64, second: f64) -> f64 {
         if self.overhang.is_some() { first.max(second) } else { first + second }
     }
@@ -180,7 +158,9 @@ impl Attempt<'_> {
         let cost = self.of_both(halves[0].0, halves[1].0);
         halves.sort_by_key(|half| Keyed(bulk(&self.layout.single(&half.1).shape) - bulk(&half.1), ()));
         let are_paired = [is_paired && spare > 1, is_paired];
-        let member = |(Keyed(_, shape), is_paired)| if is_paired { Member { shape, is_paired } } else { self.layout.single(&shape) };
+        let member = |(Keyed(_, shape), is_paired)| {
+            if is_paired { Member { shape, is_paired } } else { self.layout.single(&shape) }
+        };
         Keyed(cost, halves.into_iter().zip(are_paired).map(member).collect())
     }
 }

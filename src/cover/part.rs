@@ -12,7 +12,7 @@ use crate::control::Task;
 use crate::descent::Descent;
 use crate::fit::FitOptions;
 use crate::geom::Keyed;
-use crate::job::{Measures, timed};
+use crate::job::Measures;
 use crate::report::{CurvePoint, Fit, Method};
 use crate::shape::{Kind, Primitive, SEGMENTS, Shape};
 use crate::solid::{Bracket, protrusion, protrusion_within};
@@ -53,31 +53,47 @@ pub fn most(options: &FitOptions) -> usize {
     options.count.unwrap_or(if options.budget.is_some() { limits::SHAPES } else { MOST_FOR_TOLERANCE })
 }
 
-/// Climbs every ladder until it reaches its coverer's count, or needs no more shapes. Each rung of all of them is one descent.
+/// Climbs every ladder until it reaches its coverer's count, or needs no more shapes. All parts make a rung together.
 pub fn climb(coverers: &mut [Coverer], descent: &Descent) -> Result<()> {
     loop {
         let mut open = coverers.iter_mut().filter(|coverer| coverer.wants_rung()).collect_vec();
         let Some(lowest) = open.iter().map(|coverer| coverer.ladders[0].top().count).min() else { return Ok(()) };
         open.retain(|coverer| coverer.ladders[0].top().count == lowest);
-        let mut ladders = open.iter_mut().flat_map(|coverer| &mut coverer.ladders).collect_vec();
-        let (made, seconds) = timed(|| drafts(ladders.par_iter_mut().map(|ladder| ladder.order_next()).collect(), 2 * lowest, descent));
-        for (ladder, draft) in ladders.into_iter().zip(made?) {
-            ladder.add(draft, seconds);
+        let mut alike: Vec<Vec<&mut Ladder>> = open[0].ladders.iter().map(|_| Vec::new()).collect();
+        for coverer in &mut open {
+            alike.iter_mut().zip(&mut coverer.ladders).for_each(|(alike, ladder)| alike.push(ladder));
         }
+        alike.into_par_iter().with_max_len(1).try_for_each(|ladders| add_rungs(ladders, 2 * lowest, descent))?;
         open.into_par_iter().with_max_len(1).try_for_each(Coverer::review)?;
     }
 }
 
+fn add_rungs(mut ladders: Vec<&mut Ladder>, count: usize, descent: &Descent) -> Result<()> {
+    let began = std::time::Instant::now();
+    let made = drafts(ladders.par_iter_mut().map(|ladder| ladder.order_next()).collect(), count, descent)?;
+    for (ladder, draft) in ladders.into_iter().zip(made) {
+        ladder.add(draft, began.elapsed().as_secs_f64());
+    }
+    Ok(())
+}
+
 impl<'a> Coverer<'a> {
     /// `singles` has one of each of `kinds`.
-    pub fn new(rules: &'a Rules<'a>, kind: Kind, kinds: &'a [Primitive], singles: &[Single], descent: &'a Descent) -> Result<Self> {
+    pub fn new(
+        rules: &'a Rules<'a>,
+        kind: Kind,
+        kinds: &'a [Primitive],
+        singles: &[Single],
+        descent: &'a Descent,
+    ) -> Result<Self> {
         // A kind that cannot stand on the floor is no rival to a mixture that does.
         let stands = |kind: &[Primitive]| kind[0].can_stand() || rules.floor_for(kinds).is_none();
         let alone = kinds.chunks(1).filter(|kind| kinds.len() > 1 && stands(kind));
         let most = most(rules.options);
         let ladder = |kinds: &'a [Primitive]| {
             let suitable = singles.iter().filter(|single| kinds.contains(&single.shape.primitive()));
-            let single = suitable.min_by_key(|single| (rules.sinks(&single.shape, kinds), Keyed(single.shape.volume(), ())));
+            let single =
+                suitable.min_by_key(|single| (rules.sinks(&single.shape, kinds), Keyed(single.shape.volume(), ())));
             let single = single.expect("a single fit of each kind");
             let mut ladder = Ladder::new(Maker { rules, kinds }, descent, single.shape.clone(), single.seconds);
             if most > 1 && !ladder.is_one_shape() {
@@ -85,7 +101,8 @@ impl<'a> Coverer<'a> {
             }
             Ok(ladder)
         };
-        let ladders = std::iter::once(kinds).chain(alone).collect_vec().into_par_iter().map(ladder).collect::<Result<_>>()?;
+        let ladders =
+            std::iter::once(kinds).chain(alone).collect_vec().into_par_iter().map(ladder).collect::<Result<_>>()?;
         let count = if rules.options.budget.is_some() { 1 } else { most };
         let mut coverer = Self { rules, kind, kinds, task: descent.control.task(), ladders, within: None, count };
         coverer.review().map(|()| coverer)
@@ -108,7 +125,8 @@ impl<'a> Coverer<'a> {
     /// About the volume outside the solid, in the file's units, with one shape and on the highest rung within the count;
     /// and the count of that rung.
     pub fn excess(&self) -> ([f64; 2], usize) {
-        let least = self.ladders.iter().map(|ladder| ladder.excess(self.count)).min_by_key(|(excess, _)| Keyed(excess[1], ()));
+        let least =
+            self.ladders.iter().map(|ladder| ladder.excess(self.count)).min_by_key(|(excess, _)| Keyed(excess[1], ()));
         let (excess, count) = least.expect("one ladder");
         (excess.map(|volume| self.rules.subject.units.volume_to_file(volume)), count)
     }
@@ -157,7 +175,9 @@ impl<'a> Coverer<'a> {
 
     /// Bisects between the cover that meets the tolerance and the rung below it.
     fn use_fewer(&mut self) -> Result<()> {
-        let Some((cover, ladder)) = self.within.as_ref().filter(|(cover, _)| cover.shapes.len() > 1) else { return Ok(()) };
+        let Some((cover, ladder)) = self.within.as_ref().filter(|(cover, _)| cover.shapes.len() > 1) else {
+            return Ok(());
+        };
         let (mut enough, ladder) = (cover.shapes.len(), *ladder);
         let mut below = self.ladders[ladder].below(enough);
         while enough > below.count + (enough / COUNT_PRECISION).max(1) {

@@ -39,7 +39,7 @@ impl<'a> Rules<'a> {
             frames.push(frame_of(&up, &Vector::x()));
         }
         frames.truncate(2);
-        let mirror = Mirror::of(solid, &directions, up).filter(|_| super::knob("MIR", 1.0) > 0.0);
+        let mirror = Mirror::of(solid, &directions, up);
         let room = (-subject.local_length(options.margin)).max(0.0);
         Self { subject, solid, options, directions, frames, mirror, room }
     }
@@ -65,7 +65,9 @@ impl<'a> Rules<'a> {
         let frame = cycled(&frame_of(up, &mirror.map_or(level, |mirror| mirror.normal)), 1);
         let center = own.translation;
         let poses = kinds.iter().filter_map(|kind| match kind {
-            Primitive::Box => Some(Shape::Box(Cuboid { center, axes: Cuboid::axes_of(&frame), half_extents: Vector::zeros() })),
+            Primitive::Box => {
+                Some(Shape::Box(Cuboid { center, axes: Cuboid::axes_of(&frame), half_extents: Vector::zeros() }))
+            }
             Primitive::Cylinder => Some(Shape::Cylinder(Cylinder { center, axis: *up, half_length: 0.0, radius: 0.0 })),
             Primitive::Sphere | Primitive::Capsule => None,
         });

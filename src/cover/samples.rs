@@ -1,12 +1,12 @@
 //! Points of the solid, in patches that each keep track of their worst uncovered point.
 
 use itertools::Itertools;
+use rayon::prelude::*;
 
 use super::gauge::Gauge;
-use crate::geom::cloud::Cloud;
 use crate::geom::scan::{Block, LANES};
 use crate::geom::triangle::normal;
-use crate::geom::{Aabb, Point, Vector, even_points};
+use crate::geom::{Aabb, Point, Vector, distinct, even_points};
 use crate::solid::{Solid, on_skin};
 
 /// Points of the solid: this many, and more for each shape.
@@ -52,7 +52,8 @@ impl Samples {
     /// Points on the skin, with its corners and edges, and some inside: enough for `shapes` shapes, and a few more.
     pub fn new(solid: &Solid, shapes: usize) -> Self {
         let shapes = Self::class(shapes);
-        let count = super::knob("P0", POINTS[0] as f64) as usize + super::knob("P1", POINTS[1] as f64) as usize * shapes;
+        let count =
+            super::knob("P0", POINTS[0] as f64) as usize + super::knob("P1", POINTS[1] as f64) as usize * shapes;
         let skin = solid.skin();
         let even =
             on_skin(skin, count / 2, |face| normal(face).norm()).into_iter().map(|(point, _)| point).collect_vec();
@@ -64,17 +65,11 @@ impl Samples {
             .collect_vec();
         let on_edges =
             on_skin(&edges, count / 4, |[a, b, _]| (b - a).norm()).into_iter().map(|(point, _)| point).collect_vec();
-        let corners = Cloud::new(skin.as_flattened());
-        let corners = corners
-            .iter()
-            .step_by(corners.len().div_ceil(count / 2))
-            .map(|point| corners.units.to_file(&point))
-            .collect_vec();
+        let corners = distinct(&skin.iter().step_by(skin.len().div_ceil(count)).flatten().copied().collect_vec());
+        let corners = corners.iter().step_by(corners.len().div_ceil(count / 2)).copied().collect_vec();
         let draws = even_points(if solid.has_inside() { count / 2 } else { 0 });
-        let inner = draws
-            .map(|unit| solid.bounds.min + solid.bounds.extents().component_mul(&unit))
-            .filter(|point| solid.contains(point))
-            .collect_vec();
+        let draws = draws.map(|unit| solid.bounds.min + solid.bounds.extents().component_mul(&unit)).collect_vec();
+        let inner: Vec<Point> = draws.into_par_iter().with_min_len(256).filter(|point| solid.contains(point)).collect();
 
         let outer = if even.is_empty() { &corners } else { &even };
         let body = inner

@@ -7,6 +7,7 @@ use super::attempt::Attempt;
 use crate::Result;
 use crate::descent::cover::descend;
 use crate::descent::{Backend, Descent};
+use crate::shape::Primitive;
 
 pub fn knob(name: &str, default: f64) -> f64 {
     std::env::var(name).map_or(default, |text| text.parse().unwrap())
@@ -15,6 +16,11 @@ pub fn knob(name: &str, default: f64) -> f64 {
 /// On the CPU, attempts are shared out among at least this many sets of tensors, of at most this many shapes.
 const CPU_BATCHES: usize = 8;
 const CPU_SHAPES: usize = 96;
+
+/// Shapes that can turn have more ways to get stuck than spheres, and gain from this many times the work.
+const TURNING_WORK: f64 = 2.5;
+/// Counts that get all of the effort. Fewer shapes settle sooner, and among more, luck evens out.
+const FULL_WORK: [f64; 2] = [16.0, 32.0];
 
 /// One descent.
 #[derive(Clone, Copy, Default)]
@@ -30,7 +36,9 @@ pub struct Phase {
 
 /// The descents that lead from one count to a larger one.
 pub struct Plan {
+    /// Those that add shapes, and those after them that only move some.
     pub rounds: usize,
+    pub retries: usize,
     /// In each round.
     pub attempts: usize,
     /// Slack lets shapes slide past each other.
@@ -41,17 +49,30 @@ pub struct Plan {
 impl Plan {
     pub fn new(below: usize, count: usize, maker: Maker) -> Self {
         let options = maker.rules.options;
-        let size = count as f64 / 16.0;
-        let effort = options.effort * if size < 1.0 { size.powf(knob("SA", 0.5)) } else { (size / 2.0).powf(-knob("SB", 0.5)).min(1.0) };
-        let share = options.effort.cbrt();
-        let rounds = ((knob("RND", 2.0) * share * ((count - below) as f64 / below as f64).sqrt()).round() as usize).clamp(1, count - 1);
-        let rounds = if count > 64 { rounds.div_ceil(2) } else { rounds };
-        let steps = |length: f64| (options.descent.steps as f64 * length * (effort / share.max(1.0).powi(2)).max(0.2)).ceil() as usize;
+        let is_spheres = maker.kinds == [Primitive::Sphere];
+        let kind_work = if is_spheres { 1.0 } else { knob("TW", TURNING_WORK) };
+        let for_few = (count as f64 / FULL_WORK[0]).sqrt().min(1.0);
+        let for_many = TURNING_WORK * (FULL_WORK[1] / count as f64).powf(1.5);
+        let work = options.effort * (kind_work * for_few).min(for_many);
+        let growth = (count - below) as f64 / below as f64;
+        let steps = |length: f64| (options.descent.steps as f64 * length * work.sqrt().max(0.25)).ceil() as usize;
+        let attempts = if count as f64 > FULL_WORK[1] { 1.0 } else { 2.0 };
         Self {
-            rounds,
-            attempts: (share * if count > 32 { 1.0 } else { knob("ATT", 2.0) }).round().max(1.0) as usize,
-            explore: Phase { steps: steps(knob("L1", 1.0)), rates: [knob("R1", 0.5), knob("R1E", 0.14)], gives: [knob("G1", 0.22), knob("G2", 0.035)], climbs: knob("C1", 0.0) as usize },
-            settle: Phase { steps: steps(knob("L2", 1.5)), rates: [knob("R2", 0.13), knob("R2E", 0.015)], gives: [knob("G3", 0.06), knob("G4", 0.01)], climbs: knob("CL", 10.0) as usize },
+            rounds: ((knob("RND", 3.0) * work.powf(0.35) * growth.sqrt()).round() as usize).clamp(1, count - below),
+            retries: if work >= 1.0 && maker.kinds.iter().any(|kind| kind.can_stand()) { knob("RETRY", 1.0) as usize } else { 0 },
+            attempts: (attempts * options.effort.powf(0.15)).round().max(1.0) as usize,
+            explore: Phase {
+                steps: steps(knob("L1", 1.0)),
+                rates: [knob("R1", 0.5), knob("R1E", 0.14)],
+                gives: [knob("G1", 0.22), knob("G2", 0.035)],
+                climbs: knob("C1", 0.0) as usize,
+            },
+            settle: Phase {
+                steps: steps(knob("L2", 1.5)),
+                rates: [knob("R2", 0.13), knob("R2E", 0.015)],
+                gives: [knob("G3", 0.06), knob("G4", 0.01)],
+                climbs: knob("CL", 10.0) as usize,
+            },
         }
     }
 }

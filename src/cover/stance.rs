@@ -17,7 +17,8 @@ pub struct Stance {
 impl Stance {
     /// `mirror` is the normal of a plane that the shape is symmetric about.
     pub fn of(shape: &Shape, mirror: Option<Vector>) -> Self {
-        let mut stance = Self { kind: shape.primitive(), frame: shape.frame().rotation, held: [false; 3], on_mirror: None };
+        let mut stance =
+            Self { kind: shape.primitive(), frame: shape.frame().rotation, held: [false; 3], on_mirror: None };
         let Some(normal) = mirror else { return stance };
         if stance.kind != Primitive::Box {
             let axis: Vector = stance.frame.column(2).into();
@@ -43,8 +44,9 @@ impl Stance {
     /// Turns free axes onto the nearest of `directions`, if that takes at most `angle`, and holds them there.
     pub fn line_up(&mut self, directions: &[Vector], angle: f64) {
         while self.held.iter().filter(|&&held| held).count() < 2 {
-            let keeps_held =
-                |direction: &&Vector| (0..3).all(|k| !self.held[k] || self.frame.column(k).dot(direction).abs() < SQUARE);
+            let keeps_held = |direction: &&Vector| {
+                (0..3).all(|k| !self.held[k] || self.frame.column(k).dot(direction).abs() < SQUARE)
+            };
             let free = self.axes().filter(|&axis| !self.held[axis]);
             let pairs = itertools::iproduct!(directions.iter().filter(keeps_held), free);
             let nearest = pairs.map(|pair| Keyed(self.frame.column(pair.1).dot(pair.0).abs(), pair)).max();

@@ -31,7 +31,10 @@ pub fn fit_clouds(
     options: &FitOptions,
     descent: &Descent,
 ) -> Result<Vec<Vec<Fit>>> {
-    let seeds: Vec<Seeds> = clouds.par_iter().map(|(cloud, floor)| Seeds::new(cloud, floor.map(|floor| floor.up), kinds, options)).collect();
+    let seeds: Vec<Seeds> = clouds
+        .par_iter()
+        .map(|(cloud, floor)| Seeds::new(cloud, floor.map(|floor| floor.up), kinds, options))
+        .collect();
     let batches: Vec<_> = itertools::iproduct!(kinds, seeds.chunks(options.descent.backend.batch_size())).collect();
     let found = batches.into_par_iter().with_max_len(1).map(|(&kind, batch)| fit_batch(batch, kind, options, descent));
     let mut fits: Vec<Vec<Fit>> = vec![Vec::new(); clouds.len()];

@@ -30,7 +30,9 @@ pub fn fit(
         return vec![fit.proven(cloud.units.volume_to_file(bound), 0, Stop::Gap, options.gap)];
     }
     let (principal, seconds) = timed(|| match vertex_axes(cloud, options) {
-        vertices if method == Method::PcaHull => hull_axes(hull_of(&cloud.iter().collect::<Vec<_>>(), &vertices).as_ref(), cloud, &vertices),
+        vertices if method == Method::PcaHull => {
+            hull_axes(hull_of(&cloud.iter().collect::<Vec<_>>(), &vertices).as_ref(), cloud, &vertices)
+        }
         vertices => vertices,
     });
     if method == Method::PcaMean {

@@ -51,7 +51,9 @@ pub(crate) fn fit_parts(
             Ok(baselines::fit(cloud, part.bone_axis, method, &kinds, options))
         };
         let found = match method {
-            Method::Adam => fit_clouds(&clouds.iter().zip(floors.iter().copied()).collect::<Vec<_>>(), &kinds, options, &descent)?,
+            Method::Adam => {
+                fit_clouds(&clouds.iter().zip(floors.iter().copied()).collect::<Vec<_>>(), &kinds, options, &descent)?
+            }
             _ => clouds.par_iter().zip(parts).map(baseline).collect::<Result<_>>()?,
         };
         fits.iter_mut().zip(found).for_each(|(fits, found)| fits.extend(found));

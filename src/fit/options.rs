@@ -200,8 +200,9 @@ impl Kind {
     pub fn parse_list(text: &str) -> Result<Vec<Self>> {
         let parse = |name: &str| match name.trim().to_lowercase().as_str() {
             "all" => Ok(Self::PRIMITIVES.to_vec()),
-            name => (serde_json::from_value(name.into()).map(|kind| vec![kind]))
-                .map_err(|_| Error::option("shape", name, "sphere, cylinder, capsule, box, mixed, all, or some joined by +")),
+            name => (serde_json::from_value(name.into()).map(|kind| vec![kind])).map_err(|_| {
+                Error::option("shape", name, "sphere, cylinder, capsule, box, mixed, all, or some joined by +")
+            }),
         };
         text.split(',').map(parse).flatten_ok().collect()
     }

@@ -18,7 +18,14 @@ const MOST_ROUNDS: usize = 40;
 /// It descends on `core`, a subset of `all`, adds the points that the result leaves outside, and
 /// repeats. It gives up once even the core needs more volume than `to_beat`. An axis of `start` that is along `held`
 /// stays so.
-pub fn polish(start: &Shape, core: &mut PointSet, all: &impl Scan, to_beat: f64, tolerance: f64, held: Option<&Vector>) -> Shape {
+pub fn polish(
+    start: &Shape,
+    core: &mut PointSet,
+    all: &impl Scan,
+    to_beat: f64,
+    tolerance: f64,
+    held: Option<&Vector>,
+) -> Shape {
     let mut touching = Vec::new();
     let mut best = start.around(all, |point| touching.push(point));
     let mut current = best.clone();
@@ -108,7 +115,8 @@ pub fn rodrigues(g: &Vector) -> Matrix {
 
 fn descend_cuboid(start: &Cuboid, held: Option<&Vector>, points: &PointSet, tolerance: f64) -> Cuboid {
     let frame = start.frame().rotation;
-    let mut scale = Vector::from_fn(|k, _| 0.5 * aspect(start.half_extents[(k + 1) % 3], start.half_extents[(k + 2) % 3]));
+    let mut scale =
+        Vector::from_fn(|k, _| 0.5 * aspect(start.half_extents[(k + 1) % 3], start.half_extents[(k + 2) % 3]));
     if let Some(held) = held {
         let k = frame.tr_mul(held).iamax();
         scale = Vector::ith(k, scale[k]);

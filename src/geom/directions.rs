@@ -77,7 +77,7 @@ impl Directions {
     /// The different frames that two of them span.
     pub fn frames(&self) -> Vec<Matrix> {
         let mut frames: Vec<Matrix> = Vec::new();
-        for (first, second) in self.0.iter().tuple_combinations() {
+        for [first, second] in self.0.iter().array_combinations() {
             let has_both = |frame: &Matrix| [first, second].iter().all(|axis| frame.tr_mul(axis).amax() > 1.0 - 1e-8);
             if first.dot(second).abs() < SQUARE && !frames.iter().any(has_both) {
                 frames.push(frame_of(first, second));

@@ -58,23 +58,28 @@ pub fn originals(parts: &[&Part]) -> Vec<usize> {
 
 /// Which parts are copies, in any pose. A copy has its original's floor, and each of `lengths` is the same for both.
 pub fn copies(parts: &[&Part], floors: &[Option<Floor>], lengths: &[Length]) -> Vec<Option<Copy>> {
-    let candidates = (0..parts.len()).filter(|&part| stands_alone(parts[part]) && !parts[part].mesh.triangles().is_empty());
+    let candidates =
+        (0..parts.len()).filter(|&part| stands_alone(parts[part]) && !parts[part].mesh.triangles().is_empty());
     let groups = candidates.into_group_map_by(|&part| (parts[part].mesh.triangles().len(), parts[part].inside));
     let in_group = |group: Vec<usize>| {
         let (mut originals, mut found) = (Vec::<(usize, Outline)>::new(), Vec::new());
         for (part, outline) in group.into_iter().filter_map(|part| Some((part, Outline::of(&parts[part].mesh)?))) {
-            let has_lengths = |other: &Outline| lengths.iter().all(|length| is_close(length.on(other.size), length.on(outline.size)));
+            let has_lengths =
+                |other: &Outline| lengths.iter().all(|length| is_close(length.on(other.size), length.on(outline.size)));
             let rivals = originals.iter().filter(|(_, other)| is_close(other.area, outline.area) && has_lengths(other));
             let copy = rivals.take(MOST_RIVALS).find_map(|(original, other)| {
                 let keeps_floor = |motion: &Pose| match (floors[*original], floors[part]) {
                     (Some(from), Some(to)) => {
                         let height = from.height + to.up.dot(&motion.translation);
-                        (motion.rotation * from.up - to.up).norm() < AGREEMENT && (height - to.height).abs() < AGREEMENT * outline.size
+                        (motion.rotation * from.up - to.up).norm() < AGREEMENT
+                            && (height - to.height).abs() < AGREEMENT * outline.size
                     }
                     _ => true,
                 };
                 let mut motions = other.motions_to(&outline).into_iter().filter(keeps_floor);
-                motions.find_map(|motion| Some(Copy { original: *original, motion, error: other.error(&motion, &outline)? }))
+                motions.find_map(|motion| {
+                    Some(Copy { original: *original, motion, error: other.error(&motion, &outline)? })
+                })
             });
             match copy {
                 Some(copy) => found.push((part, copy)),
@@ -114,18 +119,29 @@ impl Outline {
         let vertices = distinct(mesh.vertices());
         let marks = vertices.iter().copied().chain(mesh.faces().map(|face| middle_of(&face)));
         let marks = marks.map(|point| Keyed(ACROSS.dot(&point), point)).sorted().collect();
-        Some(Self { vertices, marks, principal: Principal::of_surface(mesh)?, area: mesh.area(), size: mesh.bounds().size() })
+        Some(Self {
+            vertices,
+            marks,
+            principal: Principal::of_surface(mesh)?,
+            area: mesh.area(),
+            size: mesh.bounds().size(),
+        })
     }
 
     /// The motions that may take it to `other`: none at all, along the file's axes, along the principal axes, and from
     /// vertex to vertex in the same order.
     fn motions_to(&self, other: &Self) -> Vec<Pose> {
-        let flips = Vec::from_iter((0..8).map(|bits| Matrix::from_diagonal(&Vector::from_fn(|k, _| 1.0 - 2.0 * f64::from(bits >> k & 1)))));
+        let flips = Vec::from_iter(
+            (0..8).map(|bits| Matrix::from_diagonal(&Vector::from_fn(|k, _| 1.0 - 2.0 * f64::from(bits >> k & 1)))),
+        );
         let mut turns = flips.clone();
         turns.extend(flips.iter().map(|flip| other.principal.axes * flip * self.principal.axes.transpose()));
         if self.vertices.len() == other.vertices.len() {
             let farthest = |measure: &dyn Fn(Vector) -> f64| {
-                self.vertices.iter().position_max_by_key(|vertex| Keyed(measure(*vertex - self.principal.center), ())).unwrap_or(0)
+                self.vertices
+                    .iter()
+                    .position_max_by_key(|vertex| Keyed(measure(*vertex - self.principal.center), ()))
+                    .unwrap_or(0)
             };
             let first = farthest(&|arm| arm.norm());
             let second = farthest(&|arm| arm.cross(&(self.vertices[first] - self.principal.center)).norm());
@@ -135,7 +151,10 @@ impl Outline {
             });
             turns.extend([flips[0], flips[4]].map(|flip| to * flip * from.transpose()));
         }
-        let about_centers = |rotation: Matrix| Pose { rotation, translation: other.principal.center - rotation * self.principal.center };
+        let about_centers = |rotation: Matrix| Pose {
+            rotation,
+            translation: other.principal.center - rotation * self.principal.center,
+        };
         std::iter::once(Pose::default()).chain(turns.into_iter().map(about_centers)).collect()
     }
 
@@ -150,10 +169,12 @@ impl Outline {
                 let height = ACROSS.dot(&moved);
                 let near = &to.marks[to.marks.partition_point(|mark| mark.0 < height - 2.0 * most)..];
                 let near = near.iter().take_while(|mark| mark.0 <= height + 2.0 * most);
-                error = error.max(near.map(|mark| (mark.1 - moved).norm()).reduce(f64::min).filter(|&gap| gap <= most)?);
+                error =
+                    error.max(near.map(|mark| (mark.1 - moved).norm()).reduce(f64::min).filter(|&gap| gap <= most)?);
             }
         }
-        let rounding = if *motion == Pose::default() { 0.0 } else { crate::geom::tolerance::ROUNDING * (other.size + magnitude) };
+        let rounding =
+            if *motion == Pose::default() { 0.0 } else { crate::geom::tolerance::ROUNDING * (other.size + magnitude) };
         Some(error + rounding)
     }
 }

@@ -159,7 +159,13 @@ impl Job for FitOptions {
             let mut fits = Vec::new();
             for scene in parts.scenes {
                 let own = fits.len()..fits.len() + scene.parts.len();
-                fits.extend(cover_parts(&subjects[own.clone()], &parts.clouds[own.clone()], &floors[own], self, control)?);
+                fits.extend(cover_parts(
+                    &subjects[own.clone()],
+                    &parts.clouds[own.clone()],
+                    &floors[own],
+                    self,
+                    control,
+                )?);
             }
             Result::<_>::Ok(fits)
         };

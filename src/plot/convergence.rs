@@ -76,7 +76,11 @@ fn draw_starts<B: DrawingBackend>(area: &Area<B>, fit: &Fit, trace: &Trace) -> D
     let winner = &trace.starts[trace.winner];
     for (name, color, costs) in [("+ floor", RED, &winner.floor_cost), ("+ leaning", PURPLE, &winner.alignment_cost)] {
         if !costs.is_empty() {
-            plot.line(name, color.into(), curve(trace.winner).zip(costs).map(|((step, volume), cost)| (step, volume + cost)))?;
+            plot.line(
+                name,
+                color.into(),
+                curve(trace.winner).zip(costs).map(|((step, volume), cost)| (step, volume + cost)),
+            )?;
         }
     }
     let best = curve(trace.winner).min_by(|a, b| a.1.total_cmp(&b.1));

@@ -91,7 +91,9 @@ impl Shape {
         };
         match *self {
             Self::Sphere(_) => Self::Sphere(Sphere { center, radius: inner.reach_from(&FromSegment::point(center)) }),
-            Self::Capsule(capsule) => Self::Capsule(Capsule { radius: inner.reach_from(&capsule.segment()), ..capsule }),
+            Self::Capsule(capsule) => {
+                Self::Capsule(Capsule { radius: inner.reach_from(&capsule.segment()), ..capsule })
+            }
             Self::Cylinder(Cylinder { axis, .. }) => Self::Cylinder(Cylinder {
                 center,
                 axis,

@@ -93,7 +93,7 @@ impl<'a> Face<'a> {
                 count += 1;
             }
         }
-        for (&from, &to) in points[..count].iter().tuple_combinations() {
+        for [&from, &to] in points[..count].iter().array_combinations() {
             let within = |cut: Segment, (normal, on_edge): &(Vector, Point)| {
                 above(cut, |point| normal.dot(&(point - on_edge)) - self.gap)
             };

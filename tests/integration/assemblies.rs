@@ -34,7 +34,12 @@ fn assert_recovers(shapes: &[Shape], kinds: &[&str]) {
 
 fn rod(a: [f64; 3], b: [f64; 3], radius: f64) -> Shape {
     let (a, b) = (Point::from(a), Point::from(b));
-    Shape::Cylinder(Cylinder { center: (a + b) / 2.0, axis: (b - a).normalize(), half_length: (b - a).norm() / 2.0, radius })
+    Shape::Cylinder(Cylinder {
+        center: (a + b) / 2.0,
+        axis: (b - a).normalize(),
+        half_length: (b - a).norm() / 2.0,
+        radius,
+    })
 }
 
 #[test]
@@ -53,7 +58,12 @@ fn flush_boards_are_told_apart() {
 fn bars_at_any_angles_are_found() {
     let mut rng = Rng::with_seed(3);
     for _ in 0..4 {
-        let mut bar = |_| moved(&cuboid([0.6, 0.05, 0.08]), &Pose { translation: random_point(&mut rng) * 0.4, ..random_pose(&mut rng) });
+        let mut bar = |_| {
+            moved(
+                &cuboid([0.6, 0.05, 0.08]),
+                &Pose { translation: random_point(&mut rng) * 0.4, ..random_pose(&mut rng) },
+            )
+        };
         let mesh = joined(&(0..5).map(&mut bar).collect_vec());
         assert_recovered(&mesh, &["box"], 5, mesh.volume());
     }
@@ -65,7 +75,10 @@ fn round_parts_are_found() {
     let stool = [rod([0.0, 0.0, 1.0], [0.0, 0.0, 1.1], 0.4), leg(0.4, 0.0), leg(-0.2, 0.35), leg(-0.2, -0.35)];
     assert_recovers(&stool, &["cylinder", "mixed"]);
     let limb = |b: [f64; 3], radius| Shape::Capsule(Capsule { a: Point::zeros(), b: b.into(), radius });
-    assert_recovers(&[limb([1.0, 0.0, 0.0], 0.2), limb([-0.3, 0.9, 0.0], 0.15), limb([0.0, -0.4, 0.8], 0.1)], &["capsule"]);
+    assert_recovers(
+        &[limb([1.0, 0.0, 0.0], 0.2), limb([-0.3, 0.9, 0.0], 0.15), limb([0.0, -0.4, 0.8], 0.1)],
+        &["capsule"],
+    );
     let ball = |center: [f64; 3], radius| Shape::Sphere(Sphere { center: center.into(), radius });
     assert_recovers(&[ball([0.0; 3], 0.5), ball([0.1, 0.0, 0.7], 0.35), ball([0.1, 0.2, 1.1], 0.2)], &["sphere"]);
 }
@@ -89,14 +102,17 @@ fn a_larger_count_or_a_tolerance_stops_at_the_parts() {
 
 #[test]
 fn many_parts_are_all_found() {
-    let at = |(x, y, z): (u8, u8, u8)| moved(&cuboid([0.3, 0.2, 0.1]), &Pose::at(Vector::new(x.into(), y.into(), z.into())));
+    let at =
+        |(x, y, z): (u8, u8, u8)| moved(&cuboid([0.3, 0.2, 0.1]), &Pose::at(Vector::new(x.into(), y.into(), z.into())));
     let fit = cover_of(&joined(&iproduct!(0..5, 0..5, 0..5).map(at).collect_vec()), "box", "--count 125");
     assert!(fit.shapes.len() == 125 && fit.volume < 1.001 * 125.0 * 0.048, "{}", fit.volume);
 }
 
 #[test]
 fn a_links_own_primitives_are_kept_as_they_are() {
-    let bead = |x: f64| format!(r#"<collision><origin xyz="{x} 0 0"/><geometry><sphere radius="0.5"/></geometry></collision>"#);
+    let bead = |x: f64| {
+        format!(r#"<collision><origin xyz="{x} 0 0"/><geometry><sphere radius="0.5"/></geometry></collision>"#)
+    };
     let urdf = format!(r#"<robot name="beads"><link name="row">{}</link></robot>"#, [0.0, 0.6, 1.2].map(bead).concat());
     let fit = solids::only_fit(Folder::with("beads.urdf", urdf).report("fit beads.urdf --shape sphere --count 8"));
     assert_eq!(fit.shapes[1], Shape::Sphere(Sphere { center: Point::x() * 0.6, radius: 0.5 }));

@@ -32,7 +32,8 @@ fn assert_covers_agree(backend: &str) {
     use crate::oracle::assert_close;
     let mesh = models::moved(&crate::solids::ring(), &models::random_pose(&mut fastrand::Rng::with_seed(5)));
     let folder = Folder::with("ring.obj", models::obj(&mesh));
-    let run = |backend| folder.report(&format!("fit ring.obj --count 2 --upright --trace --steps 6 --backend {backend}"));
+    let run =
+        |backend| folder.report(&format!("fit ring.obj --count 2 --upright --trace --steps 6 --backend {backend}"));
     let [ours, theirs] = ["flex", backend].map(|backend| run(backend).parts.remove(0).fits);
     for (ours, theirs) in ours.iter().zip(&theirs) {
         crate::solids::assert_covers(backend, &theirs.shapes, &mesh);

@@ -119,7 +119,8 @@ fn more_shapes_never_fit_worse() {
 #[test]
 fn every_count_is_available() {
     let ring = models::torus(1.0, 0.3, 23, 7);
-    let bent = solids::mapped(&ring, |point| point + Vector::new(0.2 * point.y * point.y, 0.0, 0.3 * point.x * point.y.exp()));
+    let bent =
+        solids::mapped(&ring, |point| point + Vector::new(0.2 * point.y * point.y, 0.0, 0.3 * point.x * point.y.exp()));
     let fits = [16, 17, 19, 21, 24].map(|count| (count, cover_of(&bent, "sphere", &format!("--count {count}"))));
     assert!(fits.iter().all(|(count, fit)| fit.shapes.len() == *count), "{:?}", fits.map(|fit| fit.1.shapes.len()));
     assert!(fits.is_sorted_by(|fewer, more| more.1.excess_volume <= fewer.1.excess_volume));

@@ -33,7 +33,8 @@ fn a_symmetric_part_gets_a_symmetric_cover() {
         let shapes = cover_of(&moved(&mesh, &pose), kinds, &format!("--count {count} --effort 0.1")).shapes;
         assert!((2..=count).contains(&shapes.len()), "{kinds}");
         for point in points_in(&mesh.bounds().grown(0.5), 300) {
-            let [here, there] = [point.x, -point.x].map(|x| nearest(&shapes, &pose.apply(&Point::new(x, point.y, point.z))));
+            let [here, there] =
+                [point.x, -point.x].map(|x| nearest(&shapes, &pose.apply(&Point::new(x, point.y, point.z))));
             assert!((here - there).abs() < 1e-9, "{kinds}: {here} and {there}");
         }
     }
@@ -42,7 +43,20 @@ fn a_symmetric_part_gets_a_symmetric_cover() {
 #[test]
 fn boxes_line_up_with_flat_faces() {
     // Rounded corners leave each box free to lean a little.
-    let outline = [[0.1, 0.0], [1.9, 0.0], [2.0, 0.15], [2.0, 0.4], [1.8, 0.5], [0.6, 0.5], [0.5, 0.6], [0.5, 1.3], [0.4, 1.5], [0.1, 1.5], [0.0, 1.4], [0.0, 0.1]];
+    let outline = [
+        [0.1, 0.0],
+        [1.9, 0.0],
+        [2.0, 0.15],
+        [2.0, 0.4],
+        [1.8, 0.5],
+        [0.6, 0.5],
+        [0.5, 0.6],
+        [0.5, 1.3],
+        [0.4, 1.5],
+        [0.1, 1.5],
+        [0.0, 1.4],
+        [0.0, 0.1],
+    ];
     let pose = random_pose(&mut Rng::with_seed(2));
     let shapes = cover_of(&moved(&models::prism(&outline, 0.3), &pose), "box", "--count 2").shapes;
     assert!(shapes.len() == 2 && shapes.iter().all(|shape| is_along(shape, &pose)), "{shapes:?}");
@@ -73,7 +87,10 @@ fn copies_and_mirror_images_get_the_same_shapes() {
     let folder = Folder::with("four.obj", text);
     for flags in ["--shape box --count 3", "--shape capsule --budget 14"] {
         let parts = folder.report(&format!("fit four.obj --split objects --effort 0.1 {flags}")).parts;
-        let shapes = parts.iter().map(|part| part.fits[0].shapes.iter().map(|shape| shape.moved(&part.part_to_world)).collect_vec()).collect_vec();
+        let shapes = parts
+            .iter()
+            .map(|part| part.fits[0].shapes.iter().map(|shape| shape.moved(&part.part_to_world)).collect_vec())
+            .collect_vec();
         for (shapes, mesh) in shapes.iter().zip(&meshes) {
             assert_covers(flags, shapes, mesh);
             assert!(shapes.len() > 1 && shapes.iter().all(|shape| shape.check().is_ok()));

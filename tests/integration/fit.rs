@@ -97,7 +97,10 @@ fn adam_beats_pca_and_alone_comes_within_two_percent() {
             assert!(alone.lower_bound.is_none() && refined.volume <= 1.01 * refined.lower_bound.unwrap());
             let pca = pca.iter().filter(|fit| fit.kind == refined.kind);
             assert!(pca.chain([alone]).all(|fit| refined.volume <= fit.volume * (1.0 + 1e-9)), "{refined:?}");
-            assert!(refined.stages.is_sorted_by(|a, b| b.name == "align" || b.volume <= a.volume * (1.0 + 1e-9)), "{refined:?}");
+            assert!(
+                refined.stages.is_sorted_by(|a, b| b.name == "align" || b.volume <= a.volume * (1.0 + 1e-9)),
+                "{refined:?}"
+            );
             excesses.push((refined.kind, alone.volume / refined.volume - 1.0));
         }
     }

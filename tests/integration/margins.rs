@@ -16,7 +16,9 @@ fn fit(mesh: &Mesh, flags: &str) -> snugfit::Fit {
 #[test]
 fn the_room_is_used_and_not_exceeded() {
     let mesh = moved(&solids::ring(), &random_pose(&mut Rng::with_seed(1)));
-    for (kind, count) in iproduct!(["sphere", "capsule", "cylinder", "box"], ["", "--count 1", "--count 5 --effort 0.3"]) {
+    for (kind, count) in
+        iproduct!(["sphere", "capsule", "cylinder", "box"], ["", "--count 1", "--count 5 --effort 0.3"])
+    {
         let flags = format!("--shape {kind} {count}");
         let (whole, loose) = (fit(&mesh, &flags), fit(&mesh, &format!("{flags} --margin -0.1")));
         let miss = deepest_miss(&loose.shapes, &mesh);
@@ -34,7 +36,11 @@ fn a_cube_gives_up_what_its_corners_allow() {
 #[test]
 fn a_margin_thicker_than_the_part_leaves_shapes_that_load() {
     let folder = Folder::with("table.obj", obj(&solids::table()));
-    for flags in ["--shape all --margin -500%", "--shape mixed --count 4 --margin -20%", "--shape sphere --tolerance 2% --margin -8%"] {
+    for flags in [
+        "--shape all --margin -500%",
+        "--shape mixed --count 4 --margin -20%",
+        "--shape sphere --tolerance 2% --margin -8%",
+    ] {
         let report = folder.report(&format!("fit table.obj {flags} -o table.json"));
         for fit in &report.parts[0].fits {
             assert!(fit.volume > 0.0 && deepest_miss(&fit.shapes, &solids::table()) <= 1e-9 - fit.margin, "{flags}");

@@ -34,7 +34,9 @@ fn covers_end_at_the_floor() {
 #[test]
 fn hulls_end_at_the_floor() {
     let mesh = moved(&models::torus(1.0, 0.4, 24, 12), &random_pose(&mut Rng::with_seed(2)));
-    let fit = only_fit(Folder::with("ring.obj", obj(&mesh)).report("decompose ring.obj --max-hulls 4 --max-vertices 16 --upright"));
+    let fit = only_fit(
+        Folder::with("ring.obj", obj(&mesh)).report("decompose ring.obj --max-hulls 4 --max-vertices 16 --upright"),
+    );
     solids::assert_covers("ring", &fit.shapes, &mesh);
     assert_stands("hulls", &fit.shapes, &mesh);
 }
@@ -43,7 +45,8 @@ fn hulls_end_at_the_floor() {
 fn the_floor_is_the_whole_models() {
     let pose = Pose { translation: Vector::z() * 3.0, ..random_pose(&mut Rng::with_seed(3)) };
     let text = format!("o base\n{}o sign\n{}", obj(&cuboid([1.0; 3])), obj(&moved(&solids::ell(), &pose)));
-    let parts = Folder::with("two.obj", text).report("fit two.obj --split objects --shape box --count 2 --upright").parts;
+    let parts =
+        Folder::with("two.obj", text).report("fit two.obj --split objects --shape box --count 2 --upright").parts;
     assert_close(parts[1].fits[0].volume, 3.0, 0.01);
 }
 
@@ -71,7 +74,9 @@ fn a_single_shape_is_upright_and_proven_among_upright_ones() {
         let (folder, axis) = (Folder::with("cloud.obj", obj(&Mesh::from_points(points.clone()).unwrap())), index % 3);
         let up = Vector::ith(axis, 1.0);
         for flags in ["", "--no-refine"] {
-            for fit in &folder.report(&format!("fit cloud.obj --upright --up {} {flags}", ["x", "y", "z"][axis])).parts[0].fits {
+            for fit in
+                &folder.report(&format!("fit cloud.obj --upright --up {} {flags}", ["x", "y", "z"][axis])).parts[0].fits
+            {
                 assert_encloses(fit, points);
                 let lean = match &fit.shapes[0] {
                     Shape::Box(cuboid) => cuboid.axes.iter().map(|axis| axis.cross(&up).norm()).fold(1.0, f64::min),
@@ -81,7 +86,10 @@ fn a_single_shape_is_upright_and_proven_among_upright_ones() {
                 };
                 assert!(fit.upright && lean < 1e-6, "cloud {index}: {fit:?}");
                 if let Some(bound) = fit.lower_bound.filter(|_| index >= awkward) {
-                    assert!(fit.volume <= 1.01 * bound && (fit.kind != Kind::Box || bound <= least_box(points, axis)), "{fit:?}");
+                    assert!(
+                        fit.volume <= 1.01 * bound && (fit.kind != Kind::Box || bound <= least_box(points, axis)),
+                        "{fit:?}"
+                    );
                 }
             }
         }
@@ -91,7 +99,8 @@ fn a_single_shape_is_upright_and_proven_among_upright_ones() {
 #[test]
 fn a_barrel_is_exported_as_a_shape_that_stands() {
     let capsule = snugfit::Capsule { a: Point::zeros(), b: Point::z(), radius: 0.5 };
-    let barrel = solids::mapped(&Shape::Capsule(capsule).tessellate(), |point| point.sup(&Point::new(-9.0, -9.0, -0.45)));
+    let barrel =
+        solids::mapped(&Shape::Capsule(capsule).tessellate(), |point| point.sup(&Point::new(-9.0, -9.0, -0.45)));
     let folder = Folder::with("barrel.obj", obj(&barrel));
     for (flags, kind) in [("", "capsule"), ("--upright", "cylinder")] {
         folder.run(&format!("fit barrel.obj -o barrel.xml {flags}")).ok();

@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::patches::Patch;
 use crate::cover::around::{Maker, bulk, clearly_least};
+use crate::fit::polish::polish;
 use crate::geom::directions::{Directions, frame_of};
 use crate::geom::hull::inner_hull;
 use crate::geom::pca::{Principal, eigenvectors};
@@ -49,7 +50,8 @@ fn frames_of(patch: &Patch, points: &[Point]) -> Vec<Matrix> {
         let longest = level.map(|edge| Keyed(edge.norm(), edge)).filter(|edge| edge.0 > 0.0).k_largest(3);
         frames.extend(longest.map(|Keyed(length, edge)| frame_of(normal, &(edge / length))));
     }
-    let spread: Matrix = patch.0.iter().map(|facet| facet.normal * facet.normal.transpose() / facet.normal.norm()).sum();
+    let spread: Matrix =
+        patch.0.iter().map(|facet| facet.normal * facet.normal.transpose() / facet.normal.norm()).sum();
     frames.extend([eigenvectors(spread), Principal::of_few(points).axes]);
     frames
 }
@@ -63,6 +65,7 @@ impl Cluster {
     pub fn of(patch: &Patch, maker: Maker) -> Self {
         let points = distinct(&patch.points().collect_vec());
         let frames = frames_of(patch, &points);
+        let all: PointSet = points.iter().copied().collect();
         let points = thinned(points);
         let shape_of = |&kind: &Primitive| maker.polished(maker.along(kind, &points, &frames), &points, TOLERANCE);
         let shapes = maker.kinds.iter().map(shape_of).collect_vec();
@@ -73,13 +76,17 @@ impl Cluster {
             let outside = if has_choice { outside(&shape, &[], PROBES[1], maker) } else { 0.0 };
             Keyed(maker.with_floor(&shape, outside + 0.1 * bulk(&shape)), shape)
         };
-        Self::new(clearly_least(likely.into_iter().map(waste)).expect("one kind").1, points, frames[0])
+        let mut shape = clearly_least(likely.into_iter().map(waste)).expect("one kind").1;
+        if all.len() > points.len() && !shape.primitive().can_stand() {
+            shape = polish(&shape, &mut points.clone(), &all, f64::INFINITY, TOLERANCE / 10.0, None);
+        }
+        Self::new(shape.around(&all, |_| {}), points, frames[0])
     }
 
     /// Roughly the volume that joining adds, from the box of the larger.
     pub fn gap(&self, other: &Self) -> f64 {
-        let [large, small] =
-            if self.around.volume() >= other.around.volume() { [self, other] } else { [other, self] }.map(|it| &it.around);
+        let [large, small] = if self.around.volume() >= other.around.volume() { [self, other] } else { [other, self] }
+            .map(|it| &it.around);
         let frame = large.frame();
         let center = frame.undo(&small.center);
         let reach = frame.rotation.tr_mul(&small.frame().rotation).abs() * small.half_extents;
@@ -101,7 +108,13 @@ impl Cluster {
         }
         let points: PointSet = self.points.iter().chain(other.points.iter()).collect();
         let between = (other.around.center - self.around.center).try_normalize(0.0).unwrap_or(Vector::x());
-        let frames = [self.frame, other.frame, self.around.frame().rotation, other.around.frame().rotation, frame_of(&between, &self.around.axes[self.around.half_extents.imin()])];
+        let frames = [
+            self.frame,
+            other.frame,
+            self.around.frame().rotation,
+            other.around.frame().rotation,
+            frame_of(&between, &self.around.axes[self.around.half_extents.imin()]),
+        ];
         let shape = maker.smallest(maker.kinds.iter().map(|&kind| maker.along(kind, &points, &frames)));
         let old = [&self.shape, &other.shape];
         let mut added = outside(&shape, &old, PROBES[0], maker);
@@ -132,7 +145,9 @@ pub fn outside(shape: &Shape, others: &[&Shape], probes: usize, maker: Maker) ->
     let (mut drawn, mut found) = (0, 0);
     for point in Region::new(shape).fill(probes) {
         drawn += 1;
-        found += usize::from(others.iter().all(|other| other.distance(&point).0 > 0.0) && !maker.rules.solid.contains(&point));
+        found += usize::from(
+            others.iter().all(|other| other.distance(&point).0 > 0.0) && !maker.rules.solid.contains(&point),
+        );
     }
     shape.volume() * found as f64 / drawn.max(1) as f64
 }

@@ -31,8 +31,8 @@ const PARTNERS: usize = 4;
 const FREE: f64 = 2e-3;
 /// The levels that are tried for one count. A mirror can spoil one.
 const LEVELS: usize = 3;
-/// A part is taken for a blob, and has no structure, if large patches that are not convex have this share of its area.
-const BLOB: f64 = 0.5;
+/// A part is taken for a blob, and has no structure, if one patch that is not convex has this share of its area.
+const BLOB: f64 = 0.7;
 
 /// The patches that shapes of `kinds` are found from.
 pub fn patches(rules: &Rules, kinds: &[Primitive]) -> Vec<Patch> {
@@ -40,8 +40,10 @@ pub fn patches(rules: &Rules, kinds: &[Primitive]) -> Vec<Patch> {
     let patches = patches::patches(&rules.subject.body, are_flush, MOST_PATCHES);
     let area = |patch: &Patch| patch.0.iter().map(|facet| facet.normal.norm()).sum::<f64>();
     let total: f64 = patches.iter().map(area).sum();
-    let lumpy: f64 = patches.iter().filter(|patch| area(patch) > 0.02 * total && !patch.is_convex()).map(area).sum();
-    if lumpy > BLOB * total { Vec::new() } else { patches }
+    let is_blob = patches.iter().any(|patch| area(patch) > BLOB * total && !patch.is_convex());
+    // A scan's noise makes creases everywhere.
+    let is_noisy = !are_flush && patches.len() == MOST_PATCHES;
+    if is_blob || is_noisy { Vec::new() } else { patches }
 }
 
 struct Node {
@@ -90,6 +92,10 @@ impl Structure {
         (self.parts > 0).then(|| self.level(self.parts, rules))
     }
 
+    pub fn is_one_part(&self) -> bool {
+        self.parts == 1
+    }
+
     fn level(&self, count: usize, rules: &Rules) -> Layout {
         let alive = self.nodes.iter().filter(|node| node.life.contains(&(self.patches - count)));
         Layout::new(&alive.map(|node| node.shape.clone()).collect_vec(), rules.mirror)
@@ -100,7 +106,11 @@ impl Structure {
         // With a mirror, one side of a finer level may have few enough.
         let spare = if rules.mirror.is_some() { 2 + count / 4 } else { 0 };
         let levels = (count / 2 + 1..=self.parts.min(count + spare)).rev();
-        levels.map(|level| self.level(level, rules)).filter(|layout| layout.count() <= count).take(if spare > 0 { LEVELS } else { 1 }).collect()
+        levels
+            .map(|level| self.level(level, rules))
+            .filter(|layout| layout.count() <= count)
+            .take(if spare > 0 { LEVELS } else { 1 })
+            .collect()
     }
 }
 

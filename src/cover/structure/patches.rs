@@ -39,7 +39,9 @@ pub fn patches(body: &Body, are_flush: bool, most: usize) -> Vec<Patch> {
     while let Some(Keyed(area, patch)) = open.pop() {
         let has_room = are_flush && done.len() + open.len() + 2 <= most;
         match has_room.then(|| patch.parting_plane(area)).flatten() {
-            Some(plane) => open.extend(patch.split(&plane).into_iter().filter(|half| !half.0.is_empty()).map(Patch::ranked)),
+            Some(plane) => {
+                open.extend(patch.split(&plane).into_iter().filter(|half| !half.0.is_empty()).map(Patch::ranked))
+            }
             None => done.push(patch),
         }
     }
@@ -111,7 +113,8 @@ impl Patch {
         }
         let large = faces.into_values().filter(|(total, _)| *total >= LARGE_FACE * area);
         let ranked = large.sorted_by_key(|&(total, Keyed(_, index))| (Keyed(-total, ()), index));
-        let mut planes = ranked.map(|(_, Keyed(_, index))| Plane::through(&self.0[index].corners[0], self.0[index].normal.normalize()));
+        let mut planes = ranked
+            .map(|(_, Keyed(_, index))| Plane::through(&self.0[index].corners[0], self.0[index].normal.normalize()));
         planes.find(|plane| self.points().any(|point| plane.height(&point) > LEAST_RISE))
     }
 
@@ -129,7 +132,9 @@ impl Patch {
                     let parts = polygon::split_convex(&facet.corners, |point| plane.height(point));
                     for (half, corners) in halves.iter_mut().zip(parts) {
                         let size = polygon::area(&corners).norm();
-                        half.extend((size > NOISE * NOISE).then(|| Facet { corners, normal: facet.normal.normalize() * size }));
+                        half.extend(
+                            (size > NOISE * NOISE).then(|| Facet { corners, normal: facet.normal.normalize() * size }),
+                        );
                     }
                 }
             }

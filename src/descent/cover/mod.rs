@@ -162,7 +162,8 @@ impl<'a> Graph<'a> {
             }
             let points = Points::from_tensor(self.descent.tensor([group.rows.len(), 3, SLOTS], coordinates));
             let weights = self.descent.tensor([group.rows.len(), 1, SLOTS], weights);
-            let distances = terms::signed_distances(group.kind, self.rows_of_group(rows, group), &points, &self.rotations);
+            let distances =
+                terms::signed_distances(group.kind, self.rows_of_group(rows, group), &points, &self.rotations);
             (distances * weights).sum()
         };
         self.groups.iter().map(of_group).reduce(|a, b| a + b).expect("a cover has a shape")
@@ -171,7 +172,10 @@ impl<'a> Graph<'a> {
     fn floor_cost(&self, rows: &Tensor<3>) -> Option<Tensor<1>> {
         let of_group = |group: &Group| {
             let [ups, heights, costs] = group.floors.clone()?;
-            Some((terms::depths(group.kind, self.rows_of_group(rows, group), ups, heights, &self.rotations) * costs).sum())
+            Some(
+                (terms::depths(group.kind, self.rows_of_group(rows, group), ups, heights, &self.rotations) * costs)
+                    .sum(),
+            )
         };
         self.groups.iter().filter_map(of_group).reduce(|a, b| a + b)
     }
@@ -210,7 +214,11 @@ pub fn descend(descent: &Descent, problems: &mut [impl Problem], steps: usize, r
             vec![f32::NAN; count * WIDTH]
         });
         let load = |(problem, rows): (&mut _, &Vec<usize>)| {
-            Problem::loads(problem, rows.iter().map(|&row| graph.shape(&read, row)).collect(), step as f64 / steps as f64)
+            Problem::loads(
+                problem,
+                rows.iter().map(|&row| graph.shape(&read, row)).collect(),
+                step as f64 / steps as f64,
+            )
         };
         let found: Vec<_> = problems.par_iter_mut().zip(&graph.rows_of).map(load).collect();
         step += 1;

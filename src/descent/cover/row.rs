@@ -37,7 +37,6 @@ pub fn decode(kind: Primitive, row: &[f64]) -> Shape {
     shape
 }
 
-
 /// The first column of the centre, and of what turns the shape.
 fn columns(kind: Primitive) -> (usize, usize) {
     if kind == Primitive::Box { (4, 0) } else { (0, 3) }

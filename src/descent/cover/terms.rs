@@ -26,7 +26,13 @@ pub fn signed_distances(kind: Primitive, rows: Tensor<3>, points: &Points, rotat
 }
 
 /// How far each shape reaches below its floor, or zero. `ups` is `[shapes, 1, 3]`, and `heights` is `[shapes, 1, 1]`.
-pub fn depths(kind: Primitive, rows: Tensor<3>, ups: Tensor<3>, heights: Tensor<3>, rotations: &Rotations) -> Tensor<3> {
+pub fn depths(
+    kind: Primitive,
+    rows: Tensor<3>,
+    ups: Tensor<3>,
+    heights: Tensor<3>,
+    rotations: &Rotations,
+) -> Tensor<3> {
     let columns = |first: usize, count: usize| rows.clone().narrow(2, first, count);
     let size = |index: usize| columns(SIZES + index, 1).abs();
     let rise = |vectors: Tensor<3>| (vectors * ups.clone()).sum_dim(2);
