@@ -178,8 +178,7 @@ impl Problem for Attempt<'_> {
             if self.stances.is_empty() && shape.primitive().can_stand() {
                 aligned.line_up(&directions, NEARLY_ALIGNED);
             }
-            let lean =
-                Lean { frame: aligned.frame, held: aligned.held, cost: super::knob("LEAN", LEANING) * shape.volume() };
+            let lean = Lean { frame: aligned.frame, held: aligned.held, cost: LEANING * shape.volume() };
             let is_near = |floor: &crate::shape::Floor| floor.depth(&shape) > -2.0 * self.radius;
             let is_held_upright = |floor: &crate::shape::Floor| {
                 !self.stances.is_empty()
@@ -193,7 +192,7 @@ impl Problem for Attempt<'_> {
                 held: stance.held,
                 on_mirror: stance.on_mirror,
                 lean: (aligned.held != stance.held).then_some(lean),
-                floor: floor.map(|floor| (floor, super::knob("SINK", SINKING) * shape.area())),
+                floor: floor.map(|floor| (floor, SINKING * shape.area())),
                 shape,
             }
         };

@@ -14,7 +14,7 @@ use crate::solid::{Piece, Plane, Solid};
 use crate::{Control, Result};
 
 /// Shapes grow past a point by this share of their size, so that cells around it need not be much smaller than that.
-const SLACK: f64 = 5e-4;
+const SLACK: f64 = 1e-3;
 
 struct Prover {
     grower: Grower,
@@ -25,11 +25,11 @@ struct Prover {
 /// Makes `layout` come within `room` of every point of `solid`, and drops the shapes that the proof has no use for.
 pub fn certify(layout: Layout, solid: &Solid, room: f64, control: &Control) -> Result<Layout> {
     let mut prover = Prover::new(layout, room);
-    let mut pending = vec![(Piece::whole(solid), (0..prover.slacks.len()).collect::<Vec<_>>())];
-    while let Some((mut piece, mut candidates)) = pending.pop() {
+    let mut pending = vec![(Piece::whole(solid), (0..prover.slacks.len()).collect::<Vec<_>>(), false)];
+    while let Some((mut piece, mut candidates, is_inside)) = pending.pop() {
         control.check()?;
-        if let Some(plane) = prover.settle(&mut piece, &mut candidates, solid) {
-            pending.extend(piece.split(&plane).map(|half| (half, candidates.clone())));
+        if let Some(plane) = prover.settle(&mut piece, &mut candidates, is_inside, solid) {
+            pending.extend(piece.split(&plane).map(|half| (half, candidates.clone(), piece.points.is_empty())));
         }
     }
     let Grower { mut layout, owners, .. } = prover.grower;
@@ -57,11 +57,18 @@ impl Prover {
     }
 
     /// Finds one shape that holds the piece, or else a plane to cut it by. Narrows `candidates` to the shapes that matter for it.
-    fn settle(&mut self, piece: &mut Piece, candidates: &mut Vec<usize>, solid: &Solid) -> Option<Plane> {
+    /// `is_inside` tells that its cell is known to be within the solid.
+    fn settle(
+        &mut self,
+        piece: &mut Piece,
+        candidates: &mut Vec<usize>,
+        is_inside: bool,
+        solid: &Solid,
+    ) -> Option<Plane> {
         let cell = Aabb::around(piece.cell.points());
         let (least, shape) = nearest(&self.grower.gauges, candidates.iter().copied(), &cell.center());
         // With no skin in it, a cell is wholly inside the solid or wholly outside.
-        if piece.points.is_empty() && !piece.cell.middle().is_some_and(|middle| solid.contains(&middle)) {
+        if piece.points.is_empty() && !piece.cell.middle().is_some_and(|middle| is_inside || solid.contains(&middle)) {
             return None;
         }
         if least + cell.extents().norm() / 2.0 <= 0.0 {
@@ -106,7 +113,6 @@ impl Prover {
         };
         let near_faces = candidates
             .iter()
-            .filter(|_| candidates.len() <= 4)
             .sorted_by_key(|&&other| other != shape)
             .flat_map(|&other| self.grower.gauges[other].faces());
         let face = near_faces.into_iter().find(divides).map(|face| Plane { offset: face.offset - 1e-9, ..face });
@@ -135,7 +141,7 @@ mod tests {
 
         let ball = Shape::Sphere(Sphere { center: Point::zeros(), radius: 0.1 });
         let mut prover = Prover::new(Layout::new(&[ball], None), 0.0);
-        let is_settled = prover.settle(&mut piece, &mut vec![0], &solid).is_none();
+        let is_settled = prover.settle(&mut piece, &mut vec![0], false, &solid).is_none();
         assert!(
             !is_settled
                 || piece.cell.points().all(|corner| prover.grower.layout.shapes()[0].distance(&corner).0 <= 0.0)

@@ -39,6 +39,8 @@ pub struct Order<'a> {
     pub below: usize,
     /// The part's structure as a start, and as it is.
     pub structure: Option<Measured<'a>>,
+    /// The last shapes that were added gained little. No one cut empties a cup, so halving may never get further.
+    pub is_stuck: bool,
     /// Roughly.
     pub solid_volume: f64,
 }
@@ -106,6 +108,13 @@ pub fn drafts<'a>(orders: Vec<Order<'a>>, count: usize, descent: &Descent) -> Re
                 attempts.push(structure.attempt.clone());
                 attempts[plan.attempts].split_to(count);
             }
+            if order.is_stuck && round == plan.rounds && count > FEW {
+                let mut fresh = order.start.clone();
+                fresh.seed(count);
+                fresh.drop_to(count);
+                fresh.split_to(count);
+                attempts.push(fresh);
+            }
             attempts
         };
         let explored = run(bests.par_iter().zip(&orders).map(starts).collect(), plan.explore, count, descent)?;
@@ -116,7 +125,8 @@ pub fn drafts<'a>(orders: Vec<Order<'a>>, count: usize, descent: &Descent) -> Re
             }
         }
     }
-    let settled = run(bests.into_par_iter().map(|best| aligned_and_free(best.1)).collect(), plan.settle, count, descent)?;
+    let settled =
+        run(bests.into_par_iter().map(|best| aligned_and_free(best.1)).collect(), plan.settle, count, descent)?;
     Ok(orders.into_iter().zip(settled).map(|(order, found)| most_deliberate(order, found)).collect())
 }
 

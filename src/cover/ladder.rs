@@ -1,19 +1,20 @@
 //! Covers of ever more shapes, each made from a smaller one or from the part's structure.
 //!
-//! Each rung has twice the shapes of the last. The rungs do not depend on how many shapes were asked for, and the answer for a count is the best rung up to it.
-//! A count between two rungs is reached by bisection, and its excess is kept between theirs. So more shapes never fit worse.
+//! Each rung has twice the shapes of the last. The rungs do not depend on how many shapes were asked for, and the answer
+//! for a count is the best rung up to it. A count between two rungs is reached by bisection, and its excess is kept
+//! between theirs. So more shapes never fit worse.
 
 use itertools::Itertools;
 
 use super::around::Maker;
 use super::attempt::{Attempt, typical_radius};
-use super::certify::certify;
 use super::draft::{Draft, Measured, Order, drafts};
 use super::history;
 use super::layout::Layout;
 use super::overhang::Overhang;
+use super::proven::Cover;
 use super::samples::Samples;
-use super::schedule::{Phase, knob};
+use super::schedule::Phase;
 use super::structure::{Patch, Structure, outside};
 use crate::Result;
 use crate::descent::Descent;
@@ -32,18 +33,10 @@ const SAMPLING_ERROR: f64 = 0.01;
 const ROUGH_SAMPLES: usize = 1024;
 /// A structure is descended if its excess is at most this many times that of the rung below.
 const PROMISING: f64 = 2.0;
-
-/// Shapes in local coordinates that are proven to cover the solid.
-#[derive(Clone)]
-pub struct Cover {
-    pub shapes: Vec<Shape>,
-    /// Of the union.
-    pub volume: f64,
-    /// Of its part outside the solid.
-    pub excess: f64,
-    /// After the first. Volumes are local.
-    pub stages: Vec<Stage>,
-}
+/// Twice the shapes usually leave two thirds of the excess.
+const LITTLE_GAIN: f64 = 0.85;
+/// The share of a cover that is outside the solid, at which the steps of a descent have their usual size.
+const USUAL_EXCESS: f64 = 0.35;
 
 struct Rung {
     draft: Draft,
@@ -153,6 +146,7 @@ impl<'a> Ladder<'a> {
         let samples = self.samples.insert(samples.unwrap_or_else(|| Samples::new(rules.solid, count)));
         let shapes = below.layout.shapes();
         let tolerance = rules.options.tolerance.map(|tolerance| rules.subject.local_length(tolerance));
+        let share_outside = (1.0 - self.solid_volume / below.volume).max(0.0);
         let attempt = |layout: Layout| Attempt {
             maker: self.maker,
             layout,
@@ -164,9 +158,7 @@ impl<'a> Ladder<'a> {
             phase: Phase::default(),
             stances: Vec::new(),
             radius: 0.0,
-            looseness: ((1.0 - self.solid_volume / below.volume).max(0.02) / knob("LOR", 0.35))
-                .powf(knob("LOO", 0.5))
-                .min(1.3),
+            looseness: (share_outside / USUAL_EXCESS).sqrt().clamp(0.25, 1.3),
             legs: Vec::new(),
         };
         let start = attempt(if below.count == 1 { Layout::new(&shapes, rules.mirror) } else { below.layout.clone() });
@@ -175,7 +167,9 @@ impl<'a> Ladder<'a> {
         let is_promising =
             |found: &Measured| found.draft.volume - self.solid_volume < PROMISING * (below.volume - self.solid_volume);
         let structure = layouts.min_by_key(|found| Keyed(found.cost, ())).filter(is_promising);
-        Order { start, below: below.count, structure, solid_volume: self.solid_volume }
+        let earlier = &self.rungs[self.reach(below.count / 2) - 1].draft;
+        let is_stuck = below.volume - self.solid_volume > LITTLE_GAIN * (earlier.volume - self.solid_volume);
+        Order { start, below: below.count, structure, is_stuck, solid_volume: self.solid_volume }
     }
 
     /// A draft of `count` shapes that is no rung.
@@ -191,29 +185,7 @@ impl<'a> Ladder<'a> {
     }
 
     pub fn prove(&self, draft: &Draft) -> Result<Cover> {
-        let Maker { rules, kinds } = self.maker;
-        let began = std::time::Instant::now();
-        let mut layout = draft.layout.clone();
-        let mut stages = Vec::new();
-        if draft.count > 1 {
-            if draft.is_structure {
-                // Shapes that only touch could not be told from shapes with a gap between them.
-                layout.members.iter_mut().for_each(|member| member.shape = member.shape.grown(2e-6));
-            }
-            layout = certify(layout, rules.solid, rules.room, &self.descent.control)?;
-            rules.seat(&mut layout, kinds);
-            stages.push(Stage::new(if draft.is_structure { "structure" } else { "adam" }, draft.volume, 0.0));
-        }
-        let mut cover = self.measured(layout.shapes(), stages);
-        cover
-            .stages
-            .extend((draft.count > 1).then(|| Stage::new("cover", cover.volume, began.elapsed().as_secs_f64())));
-        Ok(cover)
-    }
-
-    fn measured(&self, shapes: Vec<Shape>, stages: Vec<Stage>) -> Cover {
-        let [volume, excess] = self.maker.rules.subject.volumes(&shapes);
-        Cover { shapes, volume, excess, stages }
+        Cover::new(draft, self.maker, &self.descent.control)
     }
 
     fn price(&self, count: usize) -> f64 {
@@ -255,7 +227,9 @@ impl<'a> Ladder<'a> {
         let mut high = self.best_rung(above)?;
         loop {
             let draft = self.between(&below, (below.count + above) / 2)?;
-            let mut middle = self.no_better_than(self.prove(&draft)?, high.excess);
+            let mut middle = self.prove(&draft)?;
+            // A lucky cover gives up its lead over one of more shapes, which would otherwise fit worse.
+            middle.loosen_to(high.excess, self.maker);
             if middle.excess + self.price(draft.count) >= low.excess + self.price(low.shapes.len()) {
                 middle = low.clone();
             }
@@ -265,19 +239,6 @@ impl<'a> Ladder<'a> {
                 std::cmp::Ordering::Greater => (below, low) = (draft, middle),
             }
         }
-    }
-
-    /// A lucky cover gives up its lead over one of more shapes, which would otherwise fit worse.
-    fn no_better_than(&self, mut cover: Cover, excess: f64) -> Cover {
-        let area: f64 = cover.shapes.iter().map(Shape::area).sum();
-        let mut step = ((excess - cover.excess) / (area + 1e-9)).clamp(1e-7, 1e-2);
-        while cover.excess < excess {
-            let mut layout = Layout::new(&cover.shapes.iter().map(|shape| shape.grown(step)).collect_vec(), None);
-            self.maker.rules.seat(&mut layout, self.maker.kinds);
-            cover = self.measured(layout.shapes(), cover.stages);
-            step *= 1.5;
-        }
-        cover
     }
 
     /// How `cover` came about. Volumes are local.

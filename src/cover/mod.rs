@@ -15,6 +15,7 @@ mod mirror;
 mod moves;
 mod overhang;
 mod part;
+mod proven;
 mod rules;
 mod samples;
 mod schedule;
@@ -35,7 +36,6 @@ use crate::shape::{Floor, Kind, Primitive};
 use crate::{Control, Result};
 use part::{Coverer, Single, climb};
 use rules::Rules;
-pub use schedule::knob;
 
 /// Parts that climb together, unless a budget ties them all. It bounds the memory for their samples.
 const PARTS_AT_ONCE: usize = 128;

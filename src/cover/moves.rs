@@ -14,6 +14,8 @@ use crate::shape::{Primitive, Shape};
 
 /// Drawn in a shape to tell how much it wastes.
 const PROBES: usize = 48;
+/// One in this many shapes, since a half may well waste more than another whole shape.
+const HALVED_AT_ONCE: usize = 3;
 const LLOYD_ROUNDS: usize = 6;
 /// Rankings are blurred by a factor from this to one more than this, so that attempts differ.
 const LEAST_BLUR: f64 = 0.6;
@@ -102,8 +104,7 @@ impl Attempt<'_> {
                 None => outside(&member.shape, &[], PROBES, self.maker) + 0.01 * bulk(&member.shape),
             };
             let wastes = self.layout.members.iter().map(waste).collect_vec();
-            // Some at a time, since a half may well waste more than another whole shape.
-            let mut spare = (count - before).min(before.div_ceil(super::knob("SPL", 3.0) as usize).max(2));
+            let mut spare = (count - before).min(before.div_ceil(HALVED_AT_ONCE).max(2));
             for member in self.ranked(&wastes).into_iter().rev() {
                 if spare > 0 && owned[member].len() > 1 {
                     spare -= self.split(member, &mut owned[member], spare);

@@ -5,7 +5,8 @@ use rayon::prelude::*;
 
 use super::around::Maker;
 use super::draft::{Draft, drafts};
-use super::ladder::{Cover, Ladder};
+use super::ladder::Ladder;
+use super::proven::Cover;
 use super::rules::Rules;
 use super::structure::patches;
 use crate::control::Task;
@@ -228,10 +229,7 @@ impl<'a> Coverer<'a> {
             let bracket = Bracket { known, ..Bracket::default() };
             return (cover.shapes.clone(), subject.measure_reach(&cover.shapes, bracket, cover.volume, cover.excess));
         }
-        let grown = cover.shapes.iter().map(|shape| shape.grown(margin)).collect_vec();
-        let mut layout = super::layout::Layout::new(&grown, None);
-        self.rules.seat(&mut layout, self.kinds);
-        let shapes = layout.shapes();
+        let shapes = cover.grown(margin, Maker { rules: self.rules, kinds: self.kinds });
         let measures = subject.measure(&shapes, Bracket::default(), None);
         (shapes, measures)
     }

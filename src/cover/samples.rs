@@ -52,8 +52,7 @@ impl Samples {
     /// Points on the skin, with its corners and edges, and some inside: enough for `shapes` shapes, and a few more.
     pub fn new(solid: &Solid, shapes: usize) -> Self {
         let shapes = Self::class(shapes);
-        let count =
-            super::knob("P0", POINTS[0] as f64) as usize + super::knob("P1", POINTS[1] as f64) as usize * shapes;
+        let count = POINTS[0] + POINTS[1] * shapes;
         let skin = solid.skin();
         let even =
             on_skin(skin, count / 2, |face| normal(face).norm()).into_iter().map(|(point, _)| point).collect_vec();

@@ -9,23 +9,27 @@ use crate::descent::cover::descend;
 use crate::descent::{Backend, Descent};
 use crate::shape::Primitive;
 
-pub fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).map_or(default, |text| text.parse().unwrap())
-}
-
 /// On the CPU, attempts are shared out among at least this many sets of tensors, of at most this many shapes.
 const CPU_BATCHES: usize = 8;
 const CPU_SHAPES: usize = 96;
 
+// These were set by varying all at random over scans and machine parts, to where a tenth more time gains under 2% of the excess.
+
 /// Shapes that can turn have more ways to get stuck than spheres, and gain from this many times the work.
 const TURNING_WORK: f64 = 2.5;
-/// Counts that get all of the effort. Fewer shapes settle sooner, and among more, luck evens out.
+/// The counts that get all of the work. Fewer shapes settle sooner, and among more, luck evens out.
 const FULL_WORK: [f64; 2] = [16.0, 32.0];
+/// For a doubling of the count, at a work of one.
+const ROUNDS: f64 = 3.0;
+/// Slack lets shapes slide past each other.
+const EXPLORE: Phase = Phase { length: 1.0, rates: [0.5, 0.14], gives: [0.22, 0.035], climbs: 0 };
+const SETTLE: Phase = Phase { length: 1.5, rates: [0.13, 0.015], gives: [0.06, 0.01], climbs: 10 };
 
 /// One descent.
 #[derive(Clone, Copy, Default)]
 pub struct Phase {
-    steps: usize,
+    /// Times the user's steps.
+    length: f64,
     /// Times the user's learning rate, at the start and at the end.
     rates: [f64; 2],
     /// How far the solid is let stick out at the start and at the end, in typical radii.
@@ -41,38 +45,28 @@ pub struct Plan {
     pub retries: usize,
     /// In each round.
     pub attempts: usize,
-    /// Slack lets shapes slide past each other.
     pub explore: Phase,
     pub settle: Phase,
 }
 
 impl Plan {
+    /// The powers of the effort in rounds, attempts and steps add up to one, so time grows in proportion to it.
     pub fn new(below: usize, count: usize, maker: Maker) -> Self {
-        let options = maker.rules.options;
-        let is_spheres = maker.kinds == [Primitive::Sphere];
-        let kind_work = if is_spheres { 1.0 } else { knob("TW", TURNING_WORK) };
-        let for_few = (count as f64 / FULL_WORK[0]).sqrt().min(1.0);
+        let effort = maker.rules.options.effort;
+        let share = (count as f64 / FULL_WORK[0]).min(1.0);
+        let for_few = if maker.kinds == [Primitive::Sphere] { share } else { TURNING_WORK * share.sqrt() };
         let for_many = TURNING_WORK * (FULL_WORK[1] / count as f64).powf(1.5);
-        let work = options.effort * (kind_work * for_few).min(for_many);
+        let work = effort * for_few.min(for_many);
         let growth = (count - below) as f64 / below as f64;
-        let steps = |length: f64| (options.descent.steps as f64 * length * work.sqrt().max(0.25)).ceil() as usize;
         let attempts = if count as f64 > FULL_WORK[1] { 1.0 } else { 2.0 };
+        let stretched = |phase: Phase| Phase { length: phase.length * work.sqrt().max(0.25), ..phase };
         Self {
-            rounds: ((knob("RND", 3.0) * work.powf(0.35) * growth.sqrt()).round() as usize).clamp(1, count - below),
-            retries: if work >= 1.0 && maker.kinds.iter().any(|kind| kind.can_stand()) { knob("RETRY", 1.0) as usize } else { 0 },
-            attempts: (attempts * options.effort.powf(0.15)).round().max(1.0) as usize,
-            explore: Phase {
-                steps: steps(knob("L1", 1.0)),
-                rates: [knob("R1", 0.5), knob("R1E", 0.14)],
-                gives: [knob("G1", 0.22), knob("G2", 0.035)],
-                climbs: knob("C1", 0.0) as usize,
-            },
-            settle: Phase {
-                steps: steps(knob("L2", 1.5)),
-                rates: [knob("R2", 0.13), knob("R2E", 0.015)],
-                gives: [knob("G3", 0.06), knob("G4", 0.01)],
-                climbs: knob("CL", 10.0) as usize,
-            },
+            rounds: ((ROUNDS * work.powf(0.35) * growth.sqrt()).round() as usize).clamp(1, count - below),
+            // The part's structure joins in the last round, and flat shapes often gain by moving one of it.
+            retries: usize::from(work >= 1.0 && maker.kinds.iter().any(|kind| kind.can_stand())),
+            attempts: (attempts * effort.powf(0.15)).round().max(1.0) as usize,
+            explore: stretched(EXPLORE),
+            settle: stretched(SETTLE),
         }
     }
 }
@@ -85,8 +79,9 @@ impl Phase {
     /// Descends all `attempts`.
     pub fn run(self, attempts: &mut [Attempt], descent: &Descent) -> Result<()> {
         attempts.iter_mut().for_each(|attempt| attempt.begin(self));
+        let steps = (descent.options().steps as f64 * self.length).ceil() as usize;
         batches(attempts, descent).into_par_iter().with_max_len(1).try_for_each(|batch| {
-            let history = descend(descent, batch, self.steps, self.rates)?;
+            let history = descend(descent, batch, steps, self.rates)?;
             if let Some(leg) = batch[0].legs.last_mut() {
                 leg.history = Some(history);
             }

@@ -6,8 +6,8 @@ use snugfit::{Capsule, Cylinder, Kind, Mesh, Point, Pose, Shape, Sphere, Vector}
 
 use crate::cli::Folder;
 use crate::cover::cover_of;
-use crate::models::{cuboid, moved, prism, random_point, random_pose};
-use crate::oracle::volume;
+use crate::models::{cuboid, moved, polygon, prism, random_point, random_pose};
+use crate::oracle::{assert_close, volume};
 use crate::solids::{self, joined};
 
 /// A back with four teeth, in one skin whose sides are flush. Five boxes.
@@ -81,6 +81,30 @@ fn round_parts_are_found() {
     );
     let ball = |center: [f64; 3], radius| Shape::Sphere(Sphere { center: center.into(), radius });
     assert_recovers(&[ball([0.0; 3], 0.5), ball([0.1, 0.0, 0.7], 0.35), ball([0.1, 0.2, 1.1], 0.2)], &["sphere"]);
+}
+
+#[test]
+fn parts_that_are_mostly_buried_are_found() {
+    // One skin, as a boolean union leaves it: a ball with a bump of which less than half shows.
+    let arc = |center: f64, radius: f64, [from, to]: [f64; 2]| {
+        (0..=24)
+            .map(move |step| from + (to - from) * f64::from(step) / 24.0)
+            .map(move |angle| (radius * angle.sin(), center - radius * angle.cos()))
+    };
+    let (height, half_turn) = (0.925f64, std::f64::consts::PI);
+    let ball = arc(0.0, 1.0, [0.0, (-height).acos()]);
+    let profile = ball.chain(arc(0.6, 0.5, [((0.6 - height) / 0.5).acos(), half_turn]).skip(1)).collect_vec();
+    let ring = |&(radius, z): &(f64, f64)| {
+        polygon(64, if radius < 1e-9 { 0.0 } else { radius }).into_iter().map(move |[x, y]| Point::new(x, y, z))
+    };
+    let at = |ring: u32, k: u32| ring * 64 + k % 64;
+    let quad = |(i, k)| [[at(i, k), at(i, k + 1), at(i + 1, k + 1)], [at(i, k), at(i + 1, k + 1), at(i + 1, k)]];
+    let mesh =
+        Mesh::new(profile.iter().flat_map(ring).collect(), iproduct!(0..48, 0..64).flat_map(quad).collect()).unwrap();
+    let volumes =
+        cover_of(&mesh, "sphere", "--count 2").shapes.iter().map(volume).sorted_by(f64::total_cmp).collect_vec();
+    assert_close(volumes[0], half_turn / 6.0, 0.05);
+    assert_close(volumes[1], 4.0 * half_turn / 3.0, 0.01);
 }
 
 #[test]

@@ -148,6 +148,12 @@ fn a_mixture_is_no_worse_than_any_of_its_kinds() {
 }
 
 #[test]
+fn a_cup_is_emptied_though_no_one_cut_does_it() {
+    let excess = cover_of(&solids::cup(0.1), "cylinder", "--count 64 --effort 0.3").excess.unwrap();
+    assert!(excess < 1.2, "{excess}");
+}
+
+#[test]
 fn a_sealed_cavity_is_opened_by_every_kind() {
     for kinds in ["capsule", "mixed"] {
         let fit = cover_of(&solids::hollow(), kinds, "--tolerance 20% --effort 0.3");

@@ -3,7 +3,8 @@
 use itertools::Itertools;
 
 use super::patches::Patch;
-use crate::cover::around::{Maker, bulk, clearly_least};
+use super::round::{extended, underlying};
+use crate::cover::around::{Maker, WORTH_IT, bulk, clearly_least};
 use crate::fit::polish::polish;
 use crate::geom::directions::{Directions, frame_of};
 use crate::geom::hull::inner_hull;
@@ -17,6 +18,8 @@ use crate::shape::{Convex, Cuboid, Primitive, Shape};
 const MOST_POINTS: usize = 192;
 /// Drawn in a shape to tell how much of it is outside the solid, and drawn again before believing that none is.
 const PROBES: [usize; 2] = [48, 256];
+/// What a shape's own volume counts for beside volume outside the solid, which is only sampled.
+const BULK_PRICE: f64 = 0.02;
 /// In local coordinates.
 const AREA_PRICE: f64 = 1e-6;
 /// Of a polish, in volume.
@@ -50,9 +53,7 @@ fn frames_of(patch: &Patch, points: &[Point]) -> Vec<Matrix> {
         let longest = level.map(|edge| Keyed(edge.norm(), edge)).filter(|edge| edge.0 > 0.0).k_largest(3);
         frames.extend(longest.map(|Keyed(length, edge)| frame_of(normal, &(edge / length))));
     }
-    let spread: Matrix =
-        patch.0.iter().map(|facet| facet.normal * facet.normal.transpose() / facet.normal.norm()).sum();
-    frames.extend([eigenvectors(spread), Principal::of_few(points).axes]);
+    frames.extend([eigenvectors(patch.spread_of_normals()), Principal::of_few(points).axes]);
     frames
 }
 
@@ -68,19 +69,24 @@ impl Cluster {
         let all: PointSet = points.iter().copied().collect();
         let points = thinned(points);
         let shape_of = |&kind: &Primitive| maker.polished(maker.along(kind, &points, &frames), &points, TOLERANCE);
-        let shapes = maker.kinds.iter().map(shape_of).collect_vec();
+        let mut shapes = maker.kinds.iter().map(shape_of).collect_vec();
+        for shape in shapes.iter_mut().filter(|_| all.len() > points.len()) {
+            *shape = match shape.primitive().can_stand() {
+                true => shape.around(&all, |_| {}),
+                false => polish(shape, &mut points.clone(), &all, f64::INFINITY, TOLERANCE, None),
+            };
+        }
         let least = shapes.iter().map(bulk).fold(f64::INFINITY, f64::min);
-        let likely = shapes.into_iter().filter(|shape| bulk(shape) <= 2.0 * least).collect_vec();
-        let has_choice = likely.len() > 1;
+        shapes.retain(|shape| bulk(shape) <= 2.0 * least);
+        let is_new = |shape: &Shape| shapes.iter().all(|other| (bulk(shape) / bulk(other) - 1.0).abs() > WORTH_IT);
+        let found = maker.kinds.iter().filter_map(|&kind| underlying(kind, patch, &all)).filter(is_new).collect_vec();
+        shapes.extend(found);
+        let has_choice = shapes.len() > 1;
         let waste = |shape: Shape| {
             let outside = if has_choice { outside(&shape, &[], PROBES[1], maker) } else { 0.0 };
-            Keyed(maker.with_floor(&shape, outside + 0.1 * bulk(&shape)), shape)
+            Keyed(maker.with_floor(&shape, outside + BULK_PRICE * bulk(&shape)), shape)
         };
-        let mut shape = clearly_least(likely.into_iter().map(waste)).expect("one kind").1;
-        if all.len() > points.len() && !shape.primitive().can_stand() {
-            shape = polish(&shape, &mut points.clone(), &all, f64::INFINITY, TOLERANCE / 10.0, None);
-        }
-        Self::new(shape.around(&all, |_| {}), points, frames[0])
+        Self::new(clearly_least(shapes.into_iter().map(waste)).expect("one kind").1, points, frames[0])
     }
 
     /// Roughly the volume that joining adds, from the box of the larger.
@@ -116,6 +122,13 @@ impl Cluster {
             frame_of(&between, &self.around.axes[self.around.half_extents.imin()]),
         ];
         let shape = maker.smallest(maker.kinds.iter().map(|&kind| maker.along(kind, &points, &frames)));
+        let larger = if bulk(&self.shape) >= bulk(&other.shape) { &self.shape } else { &other.shape };
+        let coaxial = extended(larger, &points).filter(|coaxial| bulk(coaxial) <= 2.0 * bulk(&shape));
+        [shape].into_iter().chain(coaxial).map(|shape| self.priced(other, shape, maker)).min().expect("one shape")
+    }
+
+    /// `shape`, by the volume outside the solid that it adds to the shapes of both.
+    fn priced(&self, other: &Self, shape: Shape, maker: Maker) -> Keyed<Shape> {
         let old = [&self.shape, &other.shape];
         let mut added = outside(&shape, &old, PROBES[0], maker);
         if added == 0.0 {
@@ -131,11 +144,13 @@ impl Cluster {
         Keyed(maker.with_floor(&shape, added + AREA_PRICE * spread), shape)
     }
 
-    /// `shape` is their [`joint`](Self::joint).
-    pub fn joined(&self, other: &Self, shape: Shape, maker: Maker) -> Self {
+    /// From their [`joint`](Self::joint).
+    pub fn joined(&self, other: &Self, Keyed(cost, shape): Keyed<Shape>, maker: Maker) -> Self {
+        // A smaller shape might well reach out of the solid.
+        let is_free = cost <= WORTH_IT * bulk(&shape);
         let points = thinned(distinct(&self.points.iter().chain(other.points.iter()).collect_vec()));
         let is_new = shape != self.shape && shape != other.shape;
-        let shape = if is_new { maker.polished(shape, &points, 10.0 * TOLERANCE) } else { shape };
+        let shape = if is_new && !is_free { maker.polished(shape, &points, 10.0 * TOLERANCE) } else { shape };
         Self::new(shape, points, if bulk(&self.shape) >= bulk(&other.shape) { self.frame } else { other.frame })
     }
 }

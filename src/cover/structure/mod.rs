@@ -5,6 +5,7 @@
 
 mod cluster;
 mod patches;
+mod round;
 
 use std::collections::BinaryHeap;
 
@@ -158,7 +159,11 @@ impl Joiner<'_> {
                 continue;
             }
             let new = self.clusters.len();
-            self.clusters.push(self.clusters[pair[0]].joined(&self.clusters[pair[1]], shape, self.maker));
+            self.clusters.push(self.clusters[pair[0]].joined(
+                &self.clusters[pair[1]],
+                Keyed(-negated, shape),
+                self.maker,
+            ));
             self.heirs.push(new);
             pair.into_iter().for_each(|old| self.heirs[old] = new);
             self.offer(self.partners(new));

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use itertools::Itertools;
 
 use crate::geom::directions::normal_key;
-use crate::geom::{DisjointSets, Keyed, Mesh, Point, Vector, polygon, triangle};
+use crate::geom::{DisjointSets, Keyed, Matrix, Mesh, Point, Vector, polygon, triangle};
 use crate::solid::{Body, Plane};
 
 /// The sine of the least fold that is a crease.
@@ -92,6 +92,11 @@ impl Patch {
 
     pub fn points(&self) -> impl Iterator<Item = Point> {
         self.0.iter().flat_map(|facet| facet.corners.iter().copied())
+    }
+
+    /// Σ area · n nᵀ
+    pub fn spread_of_normals(&self) -> Matrix {
+        self.0.iter().map(|facet| facet.normal * facet.normal.transpose() / facet.normal.norm()).sum()
     }
 
     /// As far as a few of its faces tell.
