@@ -3,8 +3,8 @@
 use super::around::bulk;
 use super::exposure::Union;
 use super::mirror::Mirror;
-use crate::geom::{Aabb, Point, Vector};
-use crate::shape::{Convex, Shape};
+use crate::geom::Point;
+use crate::shape::Shape;
 
 /// A shape and its image become one symmetric shape if that has at most this much more volume than both together.
 const NEARLY_SYMMETRIC: f64 = 1.1;
@@ -106,8 +106,6 @@ impl Layout {
 
 /// Nearly.
 fn is_within(inner: &Shape, outer: &Shape) -> bool {
-    let own = inner.oriented_bounds();
-    let slack = 0.02 * own.half_extents.min() + 1e-5;
-    let corners = Aabb { min: -Vector::repeat(1.0), max: Vector::repeat(1.0) }.corners();
-    corners.iter().all(|corner| outer.distance(&inner.support(&(own.frame().rotation * corner))).0 <= slack)
+    let [own, needed] = [outer, &outer.sized_for(inner)].map(|shape| shape.oriented_bounds().half_extents);
+    (needed - own).max() <= 0.02 * inner.oriented_bounds().half_extents.min() + 1e-5
 }

@@ -9,6 +9,8 @@ use crate::shape::{Convex, Cuboid, Shape};
 
 /// The cosine of the most that an axis is turned by.
 const NEAR: f64 = 0.97;
+/// Some direction is often near an axis by chance, so lining up with just one may cost only this share of the allowance.
+const SHARE_FOR_ONE_AXIS: f64 = 0.3;
 
 /// A lined-up shape that encloses the part in at most `most` volume.
 pub fn aligned(best: &Shape, seeds: &Seeds, most: f64) -> Option<Shape> {
@@ -37,6 +39,7 @@ pub fn aligned(best: &Shape, seeds: &Seeds, most: f64) -> Option<Shape> {
     if cosine < NEAR {
         return None;
     }
+    let most = most.min(best.volume() + SHARE_FOR_ONE_AXIS * (most - best.volume()));
     along(best, &axis, &(direction * axis.dot(direction).signum()), seeds, most).filter(|shape| shape.volume() <= most)
 }
 

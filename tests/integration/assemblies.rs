@@ -6,15 +6,28 @@ use snugfit::{Capsule, Cylinder, Kind, Mesh, Point, Pose, Shape, Sphere, Vector}
 
 use crate::cli::Folder;
 use crate::cover::cover_of;
-use crate::models::{cuboid, moved, polygon, prism, random_point, random_pose};
+use crate::models::{cuboid, moved, polygon, random_point, random_pose};
 use crate::oracle::{assert_close, volume};
 use crate::solids::{self, joined};
 
-/// A back with four teeth, in one skin whose sides are flush. Five boxes.
-fn comb() -> Mesh {
-    let tooth = |x: f64| [[x + 0.1, 0.1], [x + 0.1, 1.0], [x, 1.0], [x, 0.1]];
-    let teeth = [1.8, 1.1, 0.6, 0.1].into_iter().flat_map(tooth);
-    prism(&[[0.0, 0.0], [2.0, 0.0], [2.0, 0.1]].into_iter().chain(teeth).chain([[0.0, 0.1]]).collect_vec(), 0.4)
+/// A bookshelf in one skin, whose outer faces are flush: a back, two sides and four boards.
+fn shelves() -> Mesh {
+    let cuts: [&[f64]; 3] = [&[0.0, 0.03, 0.77, 0.8], &[0.0, 0.02, 0.3], &[0.0, 0.03, 0.4, 0.43, 0.9, 0.93, 1.2, 1.23]];
+    let is_full = |cell: [usize; 3]| {
+        (0..3).all(|k| cell[k] < cuts[k].len() - 1) && (cell[0] != 1 || cell[1] == 0 || cell[2].is_multiple_of(2))
+    };
+    let mut vertices = Vec::new();
+    for (x, y, z, axis, side) in iproduct!(0..3usize, 0..2, 0..7, 0..3usize, 0..2usize) {
+        let (cell, mut beyond) = ([x, y, z], [x, y, z]);
+        beyond[axis] = (cell[axis] + 2 * side).wrapping_sub(1);
+        if is_full(cell) && !is_full(beyond) {
+            let steps = |[i, j]: [usize; 2]| if side == 1 { [side, i, j] } else { [side, j, i] };
+            let corner = |at| Point::from_fn(|k, _| cuts[k][cell[k] + steps(at)[(k + 3 - axis) % 3]]);
+            vertices.extend([[0, 0], [1, 0], [1, 1], [0, 0], [1, 1], [0, 1]].map(corner));
+        }
+    }
+    let triangles = (0..vertices.len() as u32).tuples().map(|(a, b, c)| [a, b, c]).collect();
+    Mesh::new(vertices, triangles).unwrap()
 }
 
 /// Covers `mesh`, as it is and turned, with as many shapes as it is made of, whose volumes add up to `total`.
@@ -50,8 +63,10 @@ fn a_table_is_five_boxes() {
 
 #[test]
 fn flush_boards_are_told_apart() {
-    // A tooth may go through the back.
-    assert_recovered(&comb(), &["box", "mixed"], 5, comb().volume() + 4.0 * 0.008);
+    // Boards may run through each other.
+    let whole_boards = 0.8 * 0.02 * 1.23 + 2.0 * 0.03 * 0.3 * 1.23 + 4.0 * 0.8 * 0.3 * 0.03;
+    assert_recovered(&shelves(), &["box", "mixed"], 7, whole_boards);
+    assert!(cover_of(&shelves(), "box", "--count 7").volume <= 1.01 * shelves().volume());
 }
 
 #[test]

@@ -56,7 +56,7 @@ fn wrong_usage_names_the_flag_and_writes_nothing() {
         ("--shape cone", "cone"),
         ("--gap 0", "gap"),
         ("--gap nan", "gap"),
-        ("--margin -1", "margin"),
+        ("--margin -inf", "margin"),
         ("--margin 2mm", "2mm"),
         ("--starts 0", "starts"),
         ("--learning-rate inf", "learning"),

@@ -95,8 +95,10 @@ fn adam_beats_pca_and_alone_comes_within_two_percent() {
         for (refined, alone) in fits(&points, &FitOptions::default()).iter().zip(&alone) {
             assert_encloses(alone, &points);
             assert!(alone.lower_bound.is_none() && refined.volume <= 1.01 * refined.lower_bound.unwrap());
-            let pca = pca.iter().filter(|fit| fit.kind == refined.kind);
-            assert!(pca.chain([alone]).all(|fit| refined.volume <= fit.volume * (1.0 + 1e-9)), "{refined:?}");
+            let mut pca = pca.iter().filter(|fit| fit.kind == refined.kind);
+            assert!(pca.all(|fit| refined.volume <= fit.volume * (1.0 + 1e-9)), "{refined:?}");
+            let searched = refined.volume_after("search").unwrap_or(refined.volume);
+            assert!(searched <= alone.volume * (1.0 + 1e-9) && refined.volume <= 1.0025 * searched, "{refined:?}");
             assert!(
                 refined.stages.is_sorted_by(|a, b| b.name == "align" || b.volume <= a.volume * (1.0 + 1e-9)),
                 "{refined:?}"

@@ -139,7 +139,11 @@ fn a_flat_sheet_is_proven_at_a_fine_tolerance_and_reported_closely() {
 #[test]
 fn a_tray_of_one_skin_takes_a_few_hulls_at_a_fine_tolerance() {
     let tray = solids::without(&cuboid([1.0, 0.8, 0.2]), |point| point.z > 0.0);
-    let hulls = decompose("tray", &tray, "--solid surface --tolerance 0.05%").shapes;
+    let folder = crate::cli::Folder::with("tray.obj", models::obj(&tray));
+    let hulls = solids::only_fit(folder.report("decompose tray.obj --solid surface --tolerance 0.05%")).shapes;
+    for face in tray.faces() {
+        solids::assert_covers("tray", &hulls, &Mesh::new(face.into(), vec![[0, 1, 2]]).unwrap());
+    }
     assert!(hulls.len() <= 12, "{}", hulls.len());
 }
 

@@ -45,14 +45,14 @@ fn a_margin_thicker_than_the_part_leaves_shapes_that_load() {
         for fit in &report.parts[0].fits {
             assert!(fit.volume > 0.0 && deepest_miss(&fit.shapes, &solids::table()) <= 1e-9 - fit.margin, "{flags}");
         }
-        folder.run("export table.json -o table.xml").ok().notes(&["sticks out"]);
+        assert!(folder.run("export table.json -o table.xml").ok().stderr.contains("sticks out"));
     }
 }
 
 #[test]
 fn an_upright_model_still_stands_on_the_floor() {
     for count in ["", "--count 5"] {
-        let shapes = fit(&solids::table(), &format!("--shape box --upright --margin -0.01 {count}")).shapes;
+        let shapes = fit(&solids::table(), &format!("--shape box --upright --up z --margin -0.01 {count}")).shapes;
         assert!(shapes.iter().map(|shape| lowest(shape, &Vector::z())).fold(1.0, f64::min).abs() < 1e-9, "{shapes:?}");
     }
 }

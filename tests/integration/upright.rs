@@ -26,7 +26,11 @@ fn covers_end_at_the_floor() {
     for (mesh, kinds) in iproduct!([solids::ring(), solids::table(), solids::cross()], ["box", "cylinder", "mixed"]) {
         let mesh = moved(&mesh, &random_pose(&mut rng));
         for flags in ["--count 5", "--count 3 --margin 2%"] {
-            assert_stands(kinds, &cover_of(&mesh, kinds, &format!("{flags} --upright --effort 0.1")).shapes, &mesh);
+            assert_stands(
+                kinds,
+                &cover_of(&mesh, kinds, &format!("{flags} --upright --up z --effort 0.1")).shapes,
+                &mesh,
+            );
         }
     }
 }
@@ -35,7 +39,8 @@ fn covers_end_at_the_floor() {
 fn hulls_end_at_the_floor() {
     let mesh = moved(&models::torus(1.0, 0.4, 24, 12), &random_pose(&mut Rng::with_seed(2)));
     let fit = only_fit(
-        Folder::with("ring.obj", obj(&mesh)).report("decompose ring.obj --max-hulls 4 --max-vertices 16 --upright"),
+        Folder::with("ring.obj", obj(&mesh))
+            .report("decompose ring.obj --max-hulls 4 --max-vertices 16 --upright --up z"),
     );
     solids::assert_covers("ring", &fit.shapes, &mesh);
     assert_stands("hulls", &fit.shapes, &mesh);
@@ -45,8 +50,9 @@ fn hulls_end_at_the_floor() {
 fn the_floor_is_the_whole_models() {
     let pose = Pose { translation: Vector::z() * 3.0, ..random_pose(&mut Rng::with_seed(3)) };
     let text = format!("o base\n{}o sign\n{}", obj(&cuboid([1.0; 3])), obj(&moved(&solids::ell(), &pose)));
-    let parts =
-        Folder::with("two.obj", text).report("fit two.obj --split objects --shape box --count 2 --upright").parts;
+    let parts = Folder::with("two.obj", text)
+        .report("fit two.obj --split objects --shape box --count 2 --upright --up z")
+        .parts;
     assert_close(parts[1].fits[0].volume, 3.0, 0.01);
 }
 
@@ -102,7 +108,7 @@ fn a_barrel_is_exported_as_a_shape_that_stands() {
     let barrel =
         solids::mapped(&Shape::Capsule(capsule).tessellate(), |point| point.sup(&Point::new(-9.0, -9.0, -0.45)));
     let folder = Folder::with("barrel.obj", obj(&barrel));
-    for (flags, kind) in [("", "capsule"), ("--upright", "cylinder")] {
+    for (flags, kind) in [("", "capsule"), ("--upright --up z", "cylinder")] {
         folder.run(&format!("fit barrel.obj -o barrel.xml {flags}")).ok();
         assert!(folder.text("barrel.xml").contains(&format!("type=\"{kind}\"")), "{flags}");
     }
