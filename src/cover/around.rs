@@ -38,8 +38,12 @@ impl Maker<'_> {
         }
     }
 
+    pub fn price(&self, shape: &Shape) -> f64 {
+        self.with_floor(shape, bulk(shape))
+    }
+
     pub fn smallest(&self, shapes: impl IntoIterator<Item = Shape>) -> Shape {
-        let keyed = shapes.into_iter().map(|shape| Keyed(self.with_floor(&shape, bulk(&shape)), shape));
+        let keyed = shapes.into_iter().map(|shape| Keyed(self.price(&shape), shape));
         clearly_least(keyed).expect("one shape").1
     }
 

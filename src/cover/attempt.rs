@@ -105,7 +105,8 @@ impl Attempt<'_> {
 
     /// The layout grown to hold every sample and stood on the floor, with the volume of its union.
     pub fn covering(&self) -> (Layout, f64) {
-        let mut grower = Grower::new(self.layout.clone(), self.maker.rules.room);
+        let price = |shape: &Shape| self.maker.price(shape);
+        let mut grower = Grower::new(self.layout.clone(), self.maker.rules.room, &price);
         loop {
             let mut outside = Vec::new();
             self.samples.for_each_worst(&grower.gauges, -1e-9, |worst, near| outside.push((worst, near.to_vec())));
@@ -114,9 +115,8 @@ impl Attempt<'_> {
             }
             outside.sort_by(|a, b| b.0.distance.total_cmp(&a.0.distance));
             for (Worst { point, .. }, near) in outside {
-                let (distance, shape) = nearest(&grower.gauges, near, &point);
-                if distance > 0.0 {
-                    grower.grow(shape, &point, 0.0);
+                if nearest(&grower.gauges, near.iter().copied(), &point).0 > 0.0 {
+                    grower.grow(grower.cheapest(&near, &point), &point, 0.0);
                 }
             }
         }

@@ -1,14 +1,15 @@
 //! From shapes that cover samples to shapes that cover the solid.
 //!
 //! The solid is cut into convex cells until each piece lies in one shape, which proves the cover. Where a
-//! point turns up that no shape holds, the nearest shape grows. Shapes only grow, so what is proven stays so.
+//! point turns up that no shape holds, the shape that it costs least grows. Shapes only grow, so what is proven stays so.
 
 use itertools::Itertools;
 
+use super::around::Maker;
 use super::gauge::nearest;
 use super::grower::Grower;
 use super::layout::Layout;
-use crate::geom::{Aabb, Point};
+use crate::geom::{Aabb, Keyed, Point};
 use crate::shape::Shape;
 use crate::solid::{Piece, Plane, Solid};
 use crate::{Control, Result};
@@ -16,15 +17,16 @@ use crate::{Control, Result};
 /// Shapes grow past a point by this share of their size, so that cells around it need not be much smaller than that.
 const SLACK: f64 = 1e-3;
 
-struct Prover {
-    grower: Grower,
+struct Prover<'a> {
+    grower: Grower<'a>,
     slacks: Vec<f64>,
     is_used: Vec<bool>,
 }
 
-/// Makes `layout` come within `room` of every point of `solid`, and drops the shapes that the proof has no use for.
-pub fn certify(layout: Layout, solid: &Solid, room: f64, control: &Control) -> Result<Layout> {
-    let mut prover = Prover::new(layout, room);
+/// Makes `layout` come within the part's room of every point of its solid, and drops the shapes that the proof has no use for.
+pub fn certify(layout: Layout, maker: Maker, control: &Control) -> Result<Layout> {
+    let (solid, price) = (maker.rules.solid, |shape: &Shape| maker.price(shape));
+    let mut prover = Prover::new(layout, maker.rules.room, &price);
     let mut pending = vec![(Piece::whole(solid), (0..prover.slacks.len()).collect::<Vec<_>>(), false)];
     while let Some((mut piece, mut candidates, is_inside)) = pending.pop() {
         control.check()?;
@@ -42,14 +44,14 @@ pub fn certify(layout: Layout, solid: &Solid, room: f64, control: &Control) -> R
     Ok(layout)
 }
 
-impl Prover {
-    fn new(layout: Layout, room: f64) -> Self {
+impl<'a> Prover<'a> {
+    fn new(layout: Layout, room: f64, price: &'a dyn Fn(&Shape) -> f64) -> Self {
         let slack = |shape: &Shape| {
             let half = shape.oriented_bounds().half_extents;
             SLACK * (half.min() + 0.1 * half.max() + room).max(1e-3)
         };
         let slacks = layout.shapes().iter().map(slack).collect_vec();
-        Self { is_used: vec![false; slacks.len()], slacks, grower: Grower::new(layout, room) }
+        Self { is_used: vec![false; slacks.len()], slacks, grower: Grower::new(layout, room, price) }
     }
 
     fn grow(&mut self, shape: usize, point: &Point) {
@@ -84,12 +86,9 @@ impl Prover {
         candidates.retain(|&other| self.grower.gauges[other].at(&center) <= least + 2.0 * radius);
 
         if piece.points.len() < 64 {
-            let distances =
-                points().map(|point| (nearest(&self.grower.gauges, candidates.iter().copied(), point), point));
-            if let Some(((_, shape), point)) =
-                distances.filter(|((distance, _), _)| *distance > 0.0).max_by(|a, b| a.0.0.total_cmp(&b.0.0))
-            {
-                self.grow(shape, point);
+            let miss = |point| Keyed(nearest(&self.grower.gauges, candidates.iter().copied(), point).0, point);
+            if let Some(Keyed(_, point)) = points().map(miss).max().filter(|worst| worst.0 > 0.0) {
+                self.grow(self.grower.cheapest(candidates, point), point);
             }
         }
         let holder =
@@ -140,7 +139,7 @@ mod tests {
         assert!(piece.points.is_empty() && !solid.contains(&Aabb::around(piece.cell.points()).center()));
 
         let ball = Shape::Sphere(Sphere { center: Point::zeros(), radius: 0.1 });
-        let mut prover = Prover::new(Layout::new(&[ball], None), 0.0);
+        let mut prover = Prover::new(Layout::new(&[ball], None), 0.0, &|shape| shape.volume());
         let is_settled = prover.settle(&mut piece, &mut vec![0], false, &solid).is_none();
         assert!(
             !is_settled

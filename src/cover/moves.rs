@@ -61,7 +61,7 @@ impl Attempt<'_> {
             let cost = match &mut self.overhang {
                 Some(overhang) if !maker.rules.sinks(&shape, maker.kinds) => overhang.reach(maker.rules.solid, &shape),
                 Some(_) => f64::MAX / 4.0,
-                None => maker.with_floor(&shape, bulk(&shape)),
+                None => maker.price(&shape),
             };
             Keyed(cost, shape)
         };

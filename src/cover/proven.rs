@@ -38,7 +38,7 @@ impl Cover {
                 member.shape = member.shape.grown(OVERLAP);
             }
         }
-        let mut layout = certify(layout, maker.rules.solid, maker.rules.room, control)?;
+        let mut layout = certify(layout, maker, control)?;
         maker.rules.seat(&mut layout, maker.kinds);
         let searched = Stage::new(if draft.is_structure { "structure" } else { "adam" }, draft.volume, 0.0);
         let mut cover = Self::measured(layout.shapes(), vec![searched], maker);

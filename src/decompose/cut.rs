@@ -13,9 +13,9 @@ use super::rules::Rules;
 use super::sketch::Sketch;
 use super::trial::{Cost, Trial};
 use crate::geom::hull::convex_hull;
-use crate::geom::{Facets, Keyed, Mesh, Point, Vector, frame_around, spread_axes};
+use crate::geom::{Facets, Keyed, Mesh, Point, Vector, frame_around, polygon, spread_axes};
 use crate::shape::{Convex, Cuboid, Hull, Shape};
-use crate::solid::Plane;
+use crate::solid::{Plane, wrap};
 
 /// Directions along which chords are counted, besides the axes.
 const DIRECTIONS: usize = 24;
@@ -27,6 +27,8 @@ const ALIKE: f64 = 0.9;
 const MOST_AIMS: usize = 256;
 /// A first cut is seldom the last, so strain counts for less in it than in a border.
 const STRAIN_IN_FIRST_CUT: f64 = 0.1;
+/// The share of the skin that a sheet must have to be peeled off, and must leave.
+const LEAST_PEELED: f64 = 0.05;
 
 /// The solid of one or two groups, ready for planes to be tried.
 pub struct Cutter<'a> {
@@ -108,10 +110,28 @@ impl<'a> Cutter<'a> {
         let outlook = |trial: &Trial| Keyed(trial.cost - chords.cut_by(&trial.plane), ());
         let mut planes = self.candidates(&chords);
         planes.push(self.halving());
+        planes.extend(self.peelings());
         let trials: Vec<Trial> = planes.into_par_iter().map(|plane| cost.at(plane)).collect();
         let Some(best) = trials.into_iter().min_by_key(outlook) else { return self.halving() };
         let descended = cost.descend(best, self.rules.effort.steps / 3, |plane| self.divides(plane));
         std::cmp::min_by_key(best, descended, outlook).plane
+    }
+
+    /// Planes that take a flat sheet off the outside of the hull. Any other cut would leave a strip of it on its neighbour.
+    fn peelings(&self) -> Vec<Plane> {
+        if !self.rules.has_sheets {
+            return Vec::new();
+        }
+        let depth = self.rules.thickness() / 2.0;
+        let total: f64 = self.chunks.iter().map(|chunk| chunk.area).sum();
+        let is_sheet = |plane: &Plane| {
+            let polygons = self.chunks.iter().flat_map(|chunk| chunk.piece.polygons());
+            let peeled = polygons.filter(|polygon| polygon.iter().all(|corner| plane.height(corner) > 0.0));
+            let area: f64 = peeled.map(|corners| polygon::area(corners).norm()).sum();
+            (LEAST_PEELED * total..(1.0 - LEAST_PEELED) * total).contains(&area)
+        };
+        let planes = wrap::large_faces(&self.hull).into_iter();
+        planes.map(|face| Plane { offset: face.offset - depth, ..face }).filter(is_sheet).collect()
     }
 
     /// A border in place of `old`, and by how much it costs less on the sketch. If `is_bold`, it may be far from that.
