@@ -14,8 +14,9 @@ use super::samples::{Samples, Worst};
 use super::schedule::Phase;
 use super::stance::Stance;
 use crate::descent::cover::{Lean, Load, Mover, Problem, SLOTS};
+use crate::geom::directions::are_parallel;
 use crate::geom::{Keyed, Vector, join_if};
-use crate::shape::{Primitive, Shape};
+use crate::shape::{Floor, Primitive, Shape};
 
 /// In radians: an axis this near one of the part's directions is drawn to it, and then tried on it.
 const NEARLY_ALIGNED: f64 = 0.22;
@@ -25,6 +26,8 @@ const NEARLY_ALIGNED_CAPSULE: f64 = 0.05;
 const LEANING: f64 = 0.1;
 /// Depth below the floor costs as much as moving this share of a shape's surface outward.
 const SINKING: f64 = 0.4;
+/// A shape within this many typical radii of the floor stands on it.
+const STANDING: f64 = 0.05;
 /// Points drawn to measure a union, and the fewest in one shape.
 const VOLUME_POINTS: [usize; 2] = [6000, 96];
 /// From this many shapes on, loads are worth finding on several threads.
@@ -76,7 +79,7 @@ impl Attempt<'_> {
         for index in 0..self.layout.members.len() {
             let floor = rules.floor_for(kinds);
             let shape = &mut self.layout.members[index].shape;
-            let standing = floor.filter(|floor| floor.depth(shape) > -0.05 * self.radius);
+            let standing = floor.filter(|floor| rules.depth(floor, shape) > -STANDING * self.radius);
             if let Some(floor) = standing.filter(|_| rules.sinks(shape, kinds)) {
                 let is_nearly_upright = shape.frame().rotation.column(2).dot(&floor.up).abs() > 0.7;
                 if shape.primitive() != Primitive::Box && !(shape.primitive().can_stand() && is_nearly_upright) {
@@ -101,6 +104,22 @@ impl Attempt<'_> {
             self.stances.push(stance);
         }
         has_turned
+    }
+
+    /// The level that `shape` is to be kept above, if it may come near the floor. It is drawn to the stance `aligned`.
+    fn floor_of(&self, shape: &Shape, aligned: &Stance) -> Option<Floor> {
+        let rules = self.maker.rules;
+        let floor = rules.floor_for(self.maker.kinds)?;
+        let depth = rules.depth(&floor, shape);
+        let is_vertical = |axis: usize| aligned.held[axis] && are_parallel(&aligned.frame.column(axis).into(), &floor.up);
+        let will_be_cut = shape.primitive().can_stand() && aligned.axes().any(is_vertical);
+        let is_held = !self.stances.is_empty();
+        if depth < -2.0 * self.radius || will_be_cut && is_held {
+            return None;
+        }
+        // A shape that cannot be cut off has to leave room for its margin, and for what the proof adds.
+        let lift = if will_be_cut { 0.0 } else { depth - floor.depth(shape) + STANDING / 2.0 * self.radius };
+        Some(Floor { height: floor.height + lift, ..floor })
     }
 
     /// The layout grown to hold every sample and stood on the floor, with the volume of its union.
@@ -169,7 +188,7 @@ fn pulls(samples: &Samples, gauges: &[Gauge], members: usize, give: f64) -> Pull
 
 impl Problem for Attempt<'_> {
     fn movers(&self) -> Vec<Mover> {
-        let Maker { rules, kinds } = self.maker;
+        let rules = self.maker.rules;
         let directions = rules.directions.iter().copied().collect_vec();
         let mover = |index: usize| {
             let shape = self.layout.members[index].shape.clone();
@@ -179,20 +198,12 @@ impl Problem for Attempt<'_> {
                 aligned.line_up(&directions, NEARLY_ALIGNED);
             }
             let lean = Lean { frame: aligned.frame, held: aligned.held, cost: LEANING * shape.volume() };
-            let is_near = |floor: &crate::shape::Floor| floor.depth(&shape) > -2.0 * self.radius;
-            let is_held_upright = |floor: &crate::shape::Floor| {
-                !self.stances.is_empty()
-                    && shape.primitive().can_stand()
-                    && floor.is_upright(&shape)
-                    && floor.depth(&shape) > -0.05 * self.radius
-            };
-            let floor = rules.floor_for(kinds).filter(|floor| is_near(floor) && !is_held_upright(floor));
             Mover {
                 frame: stance.frame,
                 held: stance.held,
                 on_mirror: stance.on_mirror,
                 lean: (aligned.held != stance.held).then_some(lean),
-                floor: floor.map(|floor| (floor, SINKING * shape.area())),
+                floor: self.floor_of(&shape, &aligned).map(|floor| (floor, SINKING * shape.area())),
                 shape,
             }
         };

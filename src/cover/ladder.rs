@@ -12,7 +12,7 @@ use super::draft::{Draft, Measured, Order, drafts};
 use super::history;
 use super::layout::Layout;
 use super::overhang::Overhang;
-use super::proven::Cover;
+use super::proven::{Cover, with_margin};
 use super::samples::Samples;
 use super::schedule::Phase;
 use super::structure::{Patch, Structure, outside};
@@ -40,8 +40,18 @@ const USUAL_EXCESS: f64 = 0.35;
 
 struct Rung {
     draft: Draft,
+    /// The draft's, with the margin.
+    volume: f64,
     /// Most rungs are never proven, because a later one beats their draft.
     cover: Option<Cover>,
+}
+
+impl Rung {
+    fn new(draft: Draft, maker: Maker) -> Self {
+        let has_margin = maker.rules.margin > 0.0;
+        let volume = if has_margin { union_volume(&with_margin(&draft.layout.shapes(), maker)) } else { draft.volume };
+        Self { draft, volume, cover: None }
+    }
 }
 
 pub struct Ladder<'a> {
@@ -69,7 +79,7 @@ impl<'a> Ladder<'a> {
         Self {
             maker,
             descent,
-            rungs: vec![Rung { draft, cover: None }],
+            rungs: vec![Rung::new(draft, maker)],
             structure: Structure::default(),
             exact: None,
             samples: None,
@@ -96,7 +106,11 @@ impl<'a> Ladder<'a> {
         let volume = union_volume(&shapes);
         if waste <= 2.0 * EXACT * volume {
             let draft = Draft { count: shapes.len(), layout, volume, is_structure: true, legs: Vec::new() };
-            self.exact = Some(self.prove(&draft)?).filter(|cover| cover.excess <= EXACT * cover.volume);
+            self.exact = Some(self.prove(&draft)?).filter(|cover| {
+                let has_margin = rules.margin > 0.0;
+                let [volume, excess] = if has_margin { rules.subject.volumes(&cover.shapes) } else { [cover.volume, cover.excess] };
+                excess <= EXACT * volume
+            });
         }
         Ok(())
     }
@@ -135,7 +149,7 @@ impl<'a> Ladder<'a> {
     }
 
     pub fn add(&mut self, draft: Draft, seconds: f64) {
-        self.rungs.push(Rung { draft, cover: None });
+        self.rungs.push(Rung::new(draft, self.maker));
         self.seconds[2] += seconds;
     }
 
@@ -204,7 +218,7 @@ impl<'a> Ladder<'a> {
                 .filter_map(|rung| Some((rung.cover.as_ref()?, self.price(rung.draft.count))));
             let best = proven.min_by_key(|(cover, price)| Keyed(cover.excess + price, ()));
             let to_beat = best.map_or(f64::INFINITY, |(cover, price)| cover.volume + price);
-            let hope = |Rung { draft, .. }: &Rung| draft.volume * (1.0 - SAMPLING_ERROR) + self.price(draft.count);
+            let hope = |rung: &Rung| rung.volume * (1.0 - SAMPLING_ERROR) + self.price(rung.draft.count);
             let open = (0..reach).filter(|&at| self.rungs[at].cover.is_none());
             match (open.map(|at| Keyed(hope(&self.rungs[at]), at)).min(), best) {
                 (Some(Keyed(hope, at)), _) if hope <= to_beat => {

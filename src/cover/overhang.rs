@@ -6,7 +6,7 @@
 use foldhash::HashMap;
 
 use super::exposure::{Facet, facets};
-use crate::geom::{Point, Vector, unit_or};
+use crate::geom::{Aabb, Point, Vector, unit_or};
 use crate::shape::Shape;
 use crate::shape::union::Region;
 use crate::solid::Solid;
@@ -74,8 +74,7 @@ impl Overhang {
 fn corners(shape: &Shape, phase: f64) -> Vec<Point> {
     let local = |index: usize| match shape {
         Shape::Box(cuboid) => {
-            Some(Vector::from_fn(|k, _| cuboid.half_extents[k] * if index >> k & 1 == 1 { 1.0 } else { -1.0 }))
-                .filter(|_| index < 8)
+            Aabb { min: -cuboid.half_extents, max: cuboid.half_extents }.corners().get(index).copied()
         }
         Shape::Cylinder(cylinder) => {
             let (sine, cosine) = ((index as f64 + 2.0 * phase) * std::f64::consts::TAU / 16.0).sin_cos();

@@ -6,14 +6,13 @@ use rayon::prelude::*;
 use super::around::Maker;
 use super::draft::{Draft, drafts};
 use super::ladder::Ladder;
-use super::proven::Cover;
+use super::proven::{Cover, with_margin};
 use super::rules::Rules;
 use super::structure::patches;
 use crate::control::Task;
 use crate::descent::Descent;
 use crate::fit::FitOptions;
 use crate::geom::Keyed;
-use crate::job::Measures;
 use crate::report::{CurvePoint, Fit, Method};
 use crate::shape::{Kind, Primitive, SEGMENTS, Shape};
 use crate::solid::{Bracket, protrusion, protrusion_within};
@@ -216,22 +215,16 @@ impl<'a> Coverer<'a> {
         }
         let curve = if options.curve { self.curve(&cover)? } else { Vec::new() };
         let margin = subject.local_length(options.margin);
-        let (shapes, measures) = self.with_margin(&cover, margin, known.unwrap_or(f64::INFINITY));
+        let shapes = self.finished(&cover);
+        let known = known.filter(|_| margin <= 0.0).unwrap_or(f64::INFINITY);
+        let measures = subject.measure_reach(&shapes, Bracket { known, ..Bracket::default() }, cover.volume, cover.excess);
         let ladder = &self.ladders[ladder];
         let fit = subject.fit_of(self.kind, Method::Adam, &shapes, ladder.stages(&cover), margin, measures);
         Ok(Fit { seed: Some(options.descent.seed), trace: ladder.trace(), curve, ..fit })
     }
 
-    /// A negative margin is in `cover` already. `known` bounds its protrusion.
-    fn with_margin(&self, cover: &Cover, margin: f64, known: f64) -> (Vec<Shape>, Measures) {
-        let subject = self.rules.subject;
-        if margin <= 0.0 {
-            let bracket = Bracket { known, ..Bracket::default() };
-            return (cover.shapes.clone(), subject.measure_reach(&cover.shapes, bracket, cover.volume, cover.excess));
-        }
-        let shapes = cover.grown(margin, Maker { rules: self.rules, kinds: self.kinds });
-        let measures = subject.measure(&shapes, Bracket::default(), None);
-        (shapes, measures)
+    fn finished(&self, cover: &Cover) -> Vec<Shape> {
+        with_margin(&cover.shapes, Maker { rules: self.rules, kinds: self.kinds })
     }
 
     /// What smaller counts give, and then `last`.
@@ -241,10 +234,10 @@ impl<'a> Coverer<'a> {
         covers.push(last.clone());
         covers.dedup_by(|later, earlier| later.shapes == earlier.shapes);
         let units = self.rules.subject.units;
-        let measure = |Cover { shapes, excess, .. }: &Cover| CurvePoint {
-            count: shapes.len(),
-            excess_volume: units.volume_to_file(*excess),
-            protrusion: protrusion(shapes, self.rules.solid) * units.scale,
+        let measure = |cover: &Cover| CurvePoint {
+            count: cover.shapes.len(),
+            excess_volume: units.volume_to_file(cover.excess),
+            protrusion: protrusion(&self.finished(cover), self.rules.solid) * units.scale,
         };
         Ok(covers.par_iter().map(measure).collect())
     }

@@ -7,7 +7,7 @@ use super::certify::certify;
 use super::draft::Draft;
 use super::layout::Layout;
 use crate::report::Stage;
-use crate::shape::Shape;
+use crate::shape::{Shape, union_volume};
 use crate::{Control, Result};
 
 /// A part's own shapes are grown by this, in local coordinates. Ones that only touch could not be told from ones with a gap.
@@ -16,8 +16,9 @@ const OVERLAP: f64 = 2e-6;
 /// In local coordinates.
 #[derive(Clone)]
 pub struct Cover {
+    /// Without the margin.
     pub shapes: Vec<Shape>,
-    /// Of the union.
+    /// Of the union, with the margin.
     pub volume: f64,
     /// Of its part outside the solid.
     pub excess: f64,
@@ -42,20 +43,14 @@ impl Cover {
         maker.rules.seat(&mut layout, maker.kinds);
         let searched = Stage::new(if draft.is_structure { "structure" } else { "adam" }, draft.volume, 0.0);
         let mut cover = Self::measured(layout.shapes(), vec![searched], maker);
-        cover.stages.push(Stage::new("cover", cover.volume, began.elapsed().as_secs_f64()));
+        let volume = if maker.rules.margin > 0.0 { union_volume(&cover.shapes) } else { cover.volume };
+        cover.stages.push(Stage::new("cover", volume, began.elapsed().as_secs_f64()));
         Ok(cover)
     }
 
     fn measured(shapes: Vec<Shape>, stages: Vec<Stage>, maker: Maker) -> Self {
-        let [volume, excess] = maker.rules.subject.volumes(&shapes);
+        let [volume, excess] = maker.rules.subject.volumes(&with_margin(&shapes, maker));
         Self { shapes, volume, excess, stages }
-    }
-
-    /// Its shapes grown by `margin`, but not through the floor.
-    pub fn grown(&self, margin: f64, maker: Maker) -> Vec<Shape> {
-        let mut layout = Layout::new(&self.shapes.iter().map(|shape| shape.grown(margin)).collect_vec(), None);
-        maker.rules.seat(&mut layout, maker.kinds);
-        layout.shapes()
     }
 
     /// Grows it until it has at least this `excess`.
@@ -63,8 +58,26 @@ impl Cover {
         let area: f64 = self.shapes.iter().map(Shape::area).sum();
         let mut step = ((excess - self.excess) / (area + 1e-9)).clamp(1e-7, 1e-2);
         while self.excess < excess {
-            *self = Self::measured(self.grown(step, maker), std::mem::take(&mut self.stages), maker);
+            *self = Self::measured(grown(&self.shapes, step, maker), std::mem::take(&mut self.stages), maker);
             step *= 1.5;
         }
     }
+}
+
+/// As they will be reported.
+pub fn with_margin(shapes: &[Shape], maker: Maker) -> Vec<Shape> {
+    let margin = maker.rules.margin;
+    let mut shapes = shapes.to_vec();
+    for shape in shapes.iter_mut().filter(|_| margin > 0.0) {
+        *shape = shape.grown(margin);
+        maker.rules.subject.floor.inspect(|floor| floor.seat(shape, 0.0));
+    }
+    shapes
+}
+
+/// By `step`, but not through the floor.
+fn grown(shapes: &[Shape], step: f64, maker: Maker) -> Vec<Shape> {
+    let mut layout = Layout::new(&shapes.iter().map(|shape| shape.grown(step)).collect_vec(), None);
+    maker.rules.seat(&mut layout, maker.kinds);
+    layout.shapes()
 }

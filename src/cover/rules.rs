@@ -25,6 +25,8 @@ pub struct Rules<'a> {
     pub mirror: Option<Mirror>,
     /// How far the solid may stick out.
     pub room: f64,
+    /// What the finished shapes are grown by.
+    pub margin: f64,
 }
 
 impl<'a> Rules<'a> {
@@ -40,8 +42,8 @@ impl<'a> Rules<'a> {
         }
         frames.truncate(2);
         let mirror = Mirror::of(solid, &directions, up);
-        let room = (-subject.local_length(options.margin)).max(0.0);
-        Self { subject, solid, options, directions, frames, mirror, room }
+        let margin = subject.local_length(options.margin);
+        Self { subject, solid, options, directions, frames, mirror, room: (-margin).max(0.0), margin: margin.max(0.0) }
     }
 
     /// The floor, unless none of `kinds` can be kept above it.
@@ -49,11 +51,16 @@ impl<'a> Rules<'a> {
         self.subject.floor.filter(|_| kinds.iter().any(|kind| kind.can_stand()))
     }
 
-    /// Whether `shape` reaches below the floor and cannot be cut off there.
+    /// How far `shape` will reach below the floor once it has its margin.
+    pub fn depth(&self, floor: &Floor, shape: &Shape) -> f64 {
+        floor.depth(&shape.grown(self.margin))
+    }
+
+    /// Whether `shape`, with its margin, reaches below the floor and cannot be cut off there.
     pub fn sinks(&self, shape: &Shape, kinds: &[Primitive]) -> bool {
         self.floor_for(kinds).is_some_and(|floor| {
             let can_be_cut = shape.primitive().can_stand() && floor.is_upright(shape);
-            !can_be_cut && floor.depth(shape) > FLOOR_SLACK * self.solid.bounds.size()
+            !can_be_cut && self.depth(&floor, shape) > FLOOR_SLACK * self.solid.bounds.size()
         })
     }
 

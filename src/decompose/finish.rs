@@ -16,6 +16,8 @@ use crate::solid::{Plane, Solid, protrusion_within};
 const REWRAPS: usize = 4;
 /// A wall needs this share of the tolerance between the hull and the stray point.
 const LEAST_ROOM: f64 = 1e-3;
+/// In tolerances.
+const WIDE_MARGIN: f64 = 4.0;
 
 pub struct Proven {
     pub shape: Shape,
@@ -72,11 +74,7 @@ pub fn proven(group: &Group, keep_out: &KeepOut, rules: &Rules) -> Result<Proven
 fn filled(hull: &Mesh, solid: &Solid, rules: &Rules) -> Option<Proven> {
     let dent = solid.dent(hull, rules.tolerance / 2.0)?;
     let shape = wrapped(hull, rules);
-    // The distance from a convex set is greatest at a vertex.
-    let exact = Shape::Hull(Hull::from_mesh(hull));
-    let region = Region::new(&exact);
-    let farthest =
-        shape.tessellate().vertices().iter().map(|corner| region.nearest_plane(corner).0).fold(0.0, f64::max);
+    let farthest = farthest_from(&Shape::Hull(Hull::from_mesh(hull)), &shape);
     (farthest + dent <= allowance(rules)).then_some(Proven { shape, protrusion: farthest + dent, seen: farthest })
 }
 
@@ -106,6 +104,9 @@ fn prove(hull: &Mesh, seen: f64, keep_out: &KeepOut, rules: &Rules) -> Result<Pr
         let on_hull = stray - normal * height.max(0.0);
         let room = (rules.tolerance - rules.solid.distance(&on_hull)).min(height - rules.margin);
         if !can_rewrap || room < LEAST_ROOM * rules.tolerance {
+            if let Some(proven) = with_rough_margin(shape, &exact, rules) {
+                return Ok(proven);
+            }
             // Even if only the cap on vertices let the point in, the hull has to recede from it.
             let near = rules.solid.closest(&stray, rules.solid.skin()[0][0]);
             let line = on_hull - normal * LEAST_ROOM * rules.thickness();
@@ -114,6 +115,22 @@ fn prove(hull: &Mesh, seen: f64, keep_out: &KeepOut, rules: &Rules) -> Result<Pr
         }
         walls.push(Plane { offset: content.touching(normal).offset + room / 2.0, normal });
     }
+}
+
+/// A `wrap` that strays only where it rounds a wide margin. No cut would help, since each piece has as much to round.
+fn with_rough_margin(wrap: Shape, exact: &Shape, rules: &Rules) -> Option<Proven> {
+    if rules.margin < WIDE_MARGIN * rules.tolerance {
+        return None;
+    }
+    let own = protrusion_within(exact, rules.solid, rules.tolerance).ok()?;
+    let farthest = farthest_from(exact, &wrap);
+    Some(Proven { shape: wrap, protrusion: farthest + own, seen: farthest })
+}
+
+/// How far `wrap` reaches from `exact`. The distance from a convex set is greatest at a vertex.
+fn farthest_from(exact: &Shape, wrap: &Shape) -> f64 {
+    let region = Region::new(exact);
+    wrap.tessellate().vertices().iter().map(|corner| region.nearest_plane(corner).0).fold(0.0, f64::max)
 }
 
 /// Planes that part the `exact` hull from the marks that only its `wrap` holds.

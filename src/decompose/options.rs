@@ -24,7 +24,7 @@ pub struct DecomposeOptions {
     /// Grow every hull by this skin width, on top of the tolerance
     #[cfg_attr(feature = "cli", arg(long, value_name = "T", default_value_t = Self::default().margin))]
     pub margin: Length,
-    /// Keep every hull above the model's lowest point
+    /// Keep every hull above the model's lowest point, but for its margin
     #[cfg_attr(feature = "cli", arg(long))]
     pub upright: bool,
     /// How long to search, from 0.1, which suits an editor, to 100

@@ -169,8 +169,15 @@ impl Job for FitOptions {
             }
             Result::<_>::Ok(fits)
         };
-        let (fits, solids) = rayon::join(cover, || subjects.par_iter().map(Subject::report).collect());
-        Ok(found(fits?, solids))
+        let (fits, solids) = rayon::join(cover, || subjects.par_iter().map(Subject::report).collect::<Vec<_>>());
+        let mut fits = fits?;
+        for (fits, subject, solid) in itertools::izip!(&mut fits, &subjects, &solids) {
+            // A sampled volume of the solid would differ from one cover to the next.
+            if let Some(volume) = subject.weighed_volume(solid.as_ref()).filter(|&volume| volume > 0.0) {
+                fits.iter_mut().for_each(|fit| fit.excess = fit.excess_volume.map(|excess| excess / volume));
+            }
+        }
+        Ok(found(fits, solids))
     }
 
     fn annotate(&self, scene: &Scene, report: &mut Report) {

@@ -79,20 +79,20 @@ impl<'a> Subject<'a> {
         [union, if shapes.len() == 1 { exact.unwrap_or(outside).max(0.0) } else { outside }]
     }
 
+    /// The solid's volume in the file's units, if its `report` gives that. A sheet is weighed as a shell, which is no part of it.
+    pub fn weighed_volume(&self, report: Option<&SolidReport>) -> Option<f64> {
+        let report = report.filter(|_| self.solid.has_inside() && self.part.other_poses.vertices().is_empty())?;
+        let shells = SHELL * report.sheet_area * self.part.mesh.bounds().size();
+        (shells <= 2e-3 * report.mass.volume).then_some(report.mass.volume)
+    }
+
     /// Of local `shapes` that cover the solid. The `report` of the solid has its volume, which spares sampling it.
     pub fn measure(&self, shapes: &[Shape], protrusion: Bracket, report: Option<&SolidReport>) -> Measures {
         let reach = || protrusion.narrowed(shapes, &self.solid);
-        // A sheet is weighed as a shell, which is not part of the solid's volume.
-        let is_solid = |report: &&SolidReport| {
-            let shells = SHELL * report.sheet_area * self.part.mesh.bounds().size();
-            self.solid.has_inside()
-                && shells <= 2e-3 * report.mass.volume
-                && self.part.other_poses.vertices().is_empty()
-        };
-        let volumes = || match report.filter(is_solid) {
-            Some(report) => {
+        let volumes = || match self.weighed_volume(report) {
+            Some(solid) => {
                 let union = union_volume(shapes);
-                [union, (union - report.mass.volume / self.units.volume_to_file(1.0)).max(0.0)]
+                [union, (union - solid / self.units.volume_to_file(1.0)).max(0.0)]
             }
             None => self.volumes(shapes),
         };

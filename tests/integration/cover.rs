@@ -117,6 +117,14 @@ fn more_shapes_never_fit_worse() {
 }
 
 #[test]
+fn more_shapes_never_fit_worse_with_a_margin_on_a_floor() {
+    let mesh = moved(&solids::ring(), &models::random_pose(&mut Rng::with_seed(7)));
+    let with = |count| cover_of(&mesh, "box", &format!("--count {count} --upright --margin 3% --effort 0.1")).excess;
+    let excess = (1..=9).map(with).collect_vec();
+    assert!(excess.is_sorted_by(|fewer, more| more <= fewer) && excess[8] < excess[0], "{excess:?}");
+}
+
+#[test]
 fn every_count_is_available() {
     let ring = models::torus(1.0, 0.3, 23, 7);
     let bent =

@@ -144,7 +144,7 @@ fn a_tray_of_one_skin_takes_a_few_hulls_at_a_fine_tolerance() {
     for face in tray.faces() {
         solids::assert_covers("tray", &hulls, &Mesh::new(face.into(), vec![[0, 1, 2]]).unwrap());
     }
-    assert!(hulls.len() <= 12, "{}", hulls.len());
+    assert_eq!(hulls.len(), 5);
 }
 
 #[test]
@@ -153,4 +153,12 @@ fn a_ball_that_needs_more_vertices_is_cut_in_a_few() {
     let hull = solids::only_fit(snugfit::decompose(&models::cloud(ball().vertices()), &options).unwrap());
     let hulls = decompose("ball", &hull.shapes[0].tessellate(), "").shapes;
     assert!(hulls.len() <= 8, "{}", hulls.len());
+}
+
+#[test]
+fn a_margin_far_wider_than_a_needle_takes_one_hull() {
+    let needle = models::moved(&models::prism(&models::polygon(12, 5e-6), 0.5), &models::random_pose(&mut fastrand::Rng::with_seed(1)));
+    let fit = decompose("needle", &needle, "--margin 0.02");
+    assert!(fit.shapes.len() == 1 && fit.protrusion < Some(0.04), "{:?}", fit.protrusion);
+    assert!(solids::protrusion(&fit.shapes, &needle) <= fit.protrusion.unwrap());
 }
