@@ -5,13 +5,16 @@ use crate::fit::along::thinnest_along;
 use crate::fit::{pca_shape, polish};
 use crate::geom::pca::Principal;
 use crate::geom::scan::PointSet;
-use crate::geom::{Keyed, Matrix};
+use crate::geom::{Aabb, Keyed, Matrix, Point, Vector};
 use crate::shape::{Convex, Cuboid, Primitive, Shape};
 
 /// A later frame, a turned shape or a kind that costs more to test has to save this share of the volume.
 pub const WORTH_IT: f64 = 0.02;
 /// Counts as volume, in local coordinates, so that flat shapes can be compared.
 const COAT: f64 = 1e-4;
+/// From this share of the tolerance on, a unit of distance costs this many units of size.
+const NEARLY_STRAYING: f64 = 0.8;
+const STRAYING: f64 = 100.0;
 
 pub fn bulk(shape: &Shape) -> f64 {
     shape.volume() + COAT * shape.area()
@@ -40,6 +43,29 @@ impl Maker<'_> {
 
     pub fn price(&self, shape: &Shape) -> f64 {
         self.with_floor(shape, bulk(shape))
+    }
+
+    /// What growing `shape` is weighed by: its bulk or, with a tolerance, its size.
+    pub fn price_of_growth(&self, shape: &Shape) -> f64 {
+        match self.rules.tolerance {
+            Some(_) => self.with_floor(shape, shape.oriented_bounds().half_extents.sum()),
+            None => self.price(shape),
+        }
+    }
+
+    /// As [`price_of_growth`](Self::price_of_growth), and far more for reaching past the tolerance, which is slower to tell.
+    pub fn price_of_last_growth(&self, shape: &Shape) -> f64 {
+        let Some(tolerance) = self.rules.tolerance else { return self.price(shape) };
+        let around = shape.oriented_bounds();
+        let corners = Aabb { min: -Vector::repeat(1.0), max: Vector::repeat(1.0) }.corners();
+        let corners = corners.map(|corner| shape.support(&(around.frame().rotation * corner)));
+        let faces = around
+            .axes
+            .into_iter()
+            .zip(&around.half_extents)
+            .flat_map(|(axis, &half)| [around.center + axis * half, around.center - axis * half]);
+        let past = |point: Point| (self.rules.solid.distance(&point) - NEARLY_STRAYING * tolerance).max(0.0);
+        self.price_of_growth(shape) + STRAYING * corners.into_iter().chain(faces).map(past).sum::<f64>()
     }
 
     pub fn smallest(&self, shapes: impl IntoIterator<Item = Shape>) -> Shape {

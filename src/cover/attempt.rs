@@ -46,7 +46,7 @@ pub struct Attempt<'a> {
     pub stances: Vec<Stance>,
     /// Three times the shapes' volume over their area: a sphere's radius, or one and a half times a board's thickness.
     pub radius: f64,
-    /// Shapes that fit closely move less.
+    /// Shapes move less if they fit closely, or if few were added.
     pub looseness: f64,
     /// Its descents so far, if they are traced.
     pub legs: Vec<Leg>,
@@ -111,7 +111,8 @@ impl Attempt<'_> {
         let rules = self.maker.rules;
         let floor = rules.floor_for(self.maker.kinds)?;
         let depth = rules.depth(&floor, shape);
-        let is_vertical = |axis: usize| aligned.held[axis] && are_parallel(&aligned.frame.column(axis).into(), &floor.up);
+        let is_vertical =
+            |axis: usize| aligned.held[axis] && are_parallel(&aligned.frame.column(axis).into(), &floor.up);
         let will_be_cut = shape.primitive().can_stand() && aligned.axes().any(is_vertical);
         let is_held = !self.stances.is_empty();
         if depth < -2.0 * self.radius || will_be_cut && is_held {
@@ -124,7 +125,7 @@ impl Attempt<'_> {
 
     /// The layout grown to hold every sample and stood on the floor, with the volume of its union.
     pub fn covering(&self) -> (Layout, f64) {
-        let price = |shape: &Shape| self.maker.price(shape);
+        let price = |shape: &Shape| self.maker.price_of_growth(shape);
         let mut grower = Grower::new(self.layout.clone(), self.maker.rules.room, &price);
         loop {
             let mut outside = Vec::new();

@@ -25,7 +25,7 @@ struct Prover<'a> {
 
 /// Makes `layout` come within the part's room of every point of its solid, and drops the shapes that the proof has no use for.
 pub fn certify(layout: Layout, maker: Maker, control: &Control) -> Result<Layout> {
-    let (solid, price) = (maker.rules.solid, |shape: &Shape| maker.price(shape));
+    let (solid, price) = (maker.rules.solid, |shape: &Shape| maker.price_of_last_growth(shape));
     let mut prover = Prover::new(layout, maker.rules.room, &price);
     let mut pending = vec![(Piece::whole(solid), (0..prover.slacks.len()).collect::<Vec<_>>(), false)];
     while let Some((mut piece, mut candidates, is_inside)) = pending.pop() {

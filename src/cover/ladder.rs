@@ -1,6 +1,6 @@
 //! Covers of ever more shapes, each made from a smaller one or from the part's structure.
 //!
-//! Each rung has twice the shapes of the last. The rungs do not depend on how many shapes were asked for, and the answer
+//! Each rung has up to twice the shapes of the last. The rungs do not depend on how many shapes were asked for, and the answer
 //! for a count is the best rung up to it. A count between two rungs is reached by bisection, and its excess is kept
 //! between theirs. So more shapes never fit worse.
 
@@ -18,7 +18,7 @@ use super::schedule::Phase;
 use super::structure::{Patch, Structure, outside};
 use crate::Result;
 use crate::descent::Descent;
-use crate::geom::Keyed;
+use crate::geom::{Keyed, Point};
 use crate::job::timed;
 use crate::report::{Stage, Trace};
 use crate::shape::{Shape, union_volume};
@@ -33,6 +33,9 @@ const SAMPLING_ERROR: f64 = 0.01;
 const ROUGH_SAMPLES: usize = 1024;
 /// A structure is descended if its excess is at most this many times that of the rung below.
 const PROMISING: f64 = 2.0;
+/// With a tolerance, a rung adds this many shapes for each that strays, and at least one in this many.
+const ADDED_PER_STRAY: f64 = 1.5;
+const LEAST_STEP: usize = 12;
 /// Twice the shapes usually leave two thirds of the excess.
 const LITTLE_GAIN: f64 = 0.85;
 /// The share of a cover that is outside the solid, at which the steps of a descent have their usual size.
@@ -61,6 +64,10 @@ pub struct Ladder<'a> {
     structure: Structure,
     /// The primitives that the part is made of.
     exact: Option<Cover>,
+    /// The shapes of the top rung that reach past a tolerance, once they are counted.
+    pub strays: Option<usize>,
+    /// A point of each shape that has done so, on any rung.
+    stray_points: Vec<Point>,
     /// As they were made, for the latest count.
     samples: Option<Samples>,
     /// Roughly.
@@ -82,6 +89,8 @@ impl<'a> Ladder<'a> {
             rungs: vec![Rung::new(draft, maker)],
             structure: Structure::default(),
             exact: None,
+            strays: None,
+            stray_points: Vec::new(),
             samples: None,
             solid_volume,
             seconds: [seconds, 0.0, 0.0],
@@ -98,7 +107,7 @@ impl<'a> Ladder<'a> {
         rules.seat(&mut layout, kinds);
         let shapes = layout.shapes();
         // Counts up to the next rung need to know of it.
-        if !(2..=most.next_power_of_two()).contains(&shapes.len()) || rules.room > 0.0 {
+        if !(2..=2 * most).contains(&shapes.len()) || rules.room > 0.0 {
             return Ok(());
         }
         let waste: f64 =
@@ -108,7 +117,8 @@ impl<'a> Ladder<'a> {
             let draft = Draft { count: shapes.len(), layout, volume, is_structure: true, legs: Vec::new() };
             self.exact = Some(self.prove(&draft)?).filter(|cover| {
                 let has_margin = rules.margin > 0.0;
-                let [volume, excess] = if has_margin { rules.subject.volumes(&cover.shapes) } else { [cover.volume, cover.excess] };
+                let [volume, excess] =
+                    if has_margin { rules.subject.volumes(&cover.shapes) } else { [cover.volume, cover.excess] };
                 excess <= EXACT * volume
             });
         }
@@ -142,13 +152,26 @@ impl<'a> Ladder<'a> {
         self.rungs.partition_point(|rung| rung.draft.count <= count).max(1)
     }
 
+    /// The count of the next rung: twice that of the top one, or with a tolerance a few more for each shape that strays.
+    pub fn next_count(&self) -> usize {
+        let count = self.top().count;
+        let added = (self.strays.unwrap_or(count) as f64 * ADDED_PER_STRAY).ceil() as usize;
+        count + added.clamp(count.div_ceil(LEAST_STEP), count)
+    }
+
+    /// Takes a point of each shape of the top rung that reaches past the tolerance.
+    pub fn note_strays(&mut self, points: &[Point]) {
+        self.strays = Some(points.len());
+        self.stray_points.extend(points);
+    }
+
     /// The starts for the next rung.
     pub fn order_next(&mut self) -> Order<'a> {
-        let below = self.top().clone();
-        self.order(&below, 2 * below.count)
+        self.order(&self.top().clone(), self.next_count())
     }
 
     pub fn add(&mut self, draft: Draft, seconds: f64) {
+        self.strays = None;
         self.rungs.push(Rung::new(draft, self.maker));
         self.seconds[2] += seconds;
     }
@@ -161,18 +184,22 @@ impl<'a> Ladder<'a> {
         let shapes = below.layout.shapes();
         let tolerance = rules.options.tolerance.map(|tolerance| rules.subject.local_length(tolerance));
         let share_outside = (1.0 - self.solid_volume / below.volume).max(0.0);
+        let growth = (count - below.count) as f64 / below.count as f64;
+        let looseness = (share_outside / USUAL_EXCESS).sqrt().clamp(0.25, 1.3) * growth.cbrt();
         let attempt = |layout: Layout| Attempt {
             maker: self.maker,
             layout,
             samples: samples.clone(),
-            overhang: tolerance.map(|tolerance| Overhang::new((tolerance / 3.0).max(typical_radius(&shapes) / 10.0))),
+            overhang: tolerance.map(|tolerance| {
+                Overhang::new((tolerance / 3.0).max(typical_radius(&shapes) / 10.0), &self.stray_points)
+            }),
             rng: fastrand::Rng::with_seed(
                 rules.options.descent.seed.wrapping_mul(1_000_003).wrapping_add(count as u64),
             ),
             phase: Phase::default(),
             stances: Vec::new(),
             radius: 0.0,
-            looseness: (share_outside / USUAL_EXCESS).sqrt().clamp(0.25, 1.3),
+            looseness,
             legs: Vec::new(),
         };
         let start = attempt(if below.count == 1 { Layout::new(&shapes, rules.mirror) } else { below.layout.clone() });
@@ -187,15 +214,10 @@ impl<'a> Ladder<'a> {
     }
 
     /// A draft of `count` shapes that is no rung.
-    pub fn between(&mut self, below: &Draft, count: usize) -> Result<Draft> {
+    fn between(&mut self, below: &Draft, count: usize) -> Result<Draft> {
         let (made, seconds) = timed(|| drafts(vec![self.order(below, count)], count, self.descent));
         self.seconds[2] += seconds;
         Ok(made?.remove(0))
-    }
-
-    /// The draft of the highest rung with fewer than `count` shapes.
-    pub fn below(&self, count: usize) -> Draft {
-        self.rungs[self.reach(count - 1) - 1].draft.clone()
     }
 
     pub fn prove(&self, draft: &Draft) -> Result<Cover> {

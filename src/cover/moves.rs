@@ -19,6 +19,8 @@ const HALVED_AT_ONCE: usize = 3;
 const LLOYD_ROUNDS: usize = 6;
 /// Rankings are blurred by a factor from this to one more than this, so that attempts differ.
 const LEAST_BLUR: f64 = 0.6;
+/// Reach is raised to this power, so that the blur seldom passes over a shape that strays.
+const SHARPNESS: i32 = 10;
 /// Of a polish, in volume.
 const TOLERANCE: f64 = 3e-2;
 
@@ -100,7 +102,7 @@ impl Attempt<'_> {
                 owned[owners[shape]].push(self.layout.for_member(shape, point));
             }
             let waste = |member: &Member| match &mut self.overhang {
-                Some(overhang) => overhang.reach(self.maker.rules.solid, &member.shape).powi(3),
+                Some(overhang) => overhang.reach(self.maker.rules.solid, &member.shape).powi(SHARPNESS),
                 None => outside(&member.shape, &[], PROBES, self.maker) + 0.01 * bulk(&member.shape),
             };
             let wastes = self.layout.members.iter().map(waste).collect_vec();
@@ -127,7 +129,11 @@ impl Attempt<'_> {
         let principal = Principal::of_few(&spread);
         let axes = if self.maker.kinds == [Primitive::Sphere] { 1 } else { 3 };
         let mut options = Vec::new();
-        for axis in (0..axes).map(|k| principal.axis(k)) {
+        let mut axes = (0..axes).map(|k| principal.axis(k)).collect_vec();
+        axes.extend(
+            mirror.map(|mirror| mirror.normal).filter(|normal| axes.iter().all(|axis| axis.dot(normal).abs() <= 0.5)),
+        );
+        for axis in axes {
             options.extend(match mirror {
                 Some(mirror) if axis.dot(&mirror.normal).abs() > 0.5 => {
                     let side = spread.iter().copied().filter(|point| mirror.height(point) >= 0.0).collect_vec();

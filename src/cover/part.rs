@@ -1,10 +1,12 @@
 //! The covers of one part with one kind of shape, or one mixture.
 
+use std::collections::BTreeMap;
+
 use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::around::Maker;
-use super::draft::{Draft, drafts};
+use super::draft::drafts;
 use super::ladder::Ladder;
 use super::proven::{Cover, with_margin};
 use super::rules::Rules;
@@ -12,7 +14,7 @@ use super::structure::patches;
 use crate::control::Task;
 use crate::descent::Descent;
 use crate::fit::FitOptions;
-use crate::geom::Keyed;
+use crate::geom::{Keyed, Point};
 use crate::report::{CurvePoint, Fit, Method};
 use crate::shape::{Kind, Primitive, SEGMENTS, Shape};
 use crate::solid::{Bracket, protrusion, protrusion_within};
@@ -20,8 +22,6 @@ use crate::{Error, Result, limits};
 
 /// Where a tolerance alone stops adding shapes.
 const MOST_FOR_TOLERANCE: usize = 512;
-/// The fewest shapes that meet a tolerance are found to one in this many.
-const COUNT_PRECISION: usize = 16;
 /// The most of a tolerance that is left for facets. Less would need finer meshes, and more would need more shapes.
 const MOST_FOR_FACETS: f64 = 0.03;
 /// For the progress bar: the share of a cover's time before its proof, and the count at which a climb with no
@@ -53,18 +53,22 @@ pub fn most(options: &FitOptions) -> usize {
     options.count.unwrap_or(if options.budget.is_some() { limits::SHAPES } else { MOST_FOR_TOLERANCE })
 }
 
-/// Climbs every ladder until it reaches its coverer's count, or needs no more shapes. All parts make a rung together.
+/// Climbs every ladder until it reaches its coverer's count, or needs no more shapes. Parts that take the same step do so together.
 pub fn climb(coverers: &mut [Coverer], descent: &Descent) -> Result<()> {
     loop {
-        let mut open = coverers.iter_mut().filter(|coverer| coverer.wants_rung()).collect_vec();
-        let Some(lowest) = open.iter().map(|coverer| coverer.ladders[0].top().count).min() else { return Ok(()) };
-        open.retain(|coverer| coverer.ladders[0].top().count == lowest);
-        let mut alike: Vec<Vec<&mut Ladder>> = open[0].ladders.iter().map(|_| Vec::new()).collect();
-        for coverer in &mut open {
-            alike.iter_mut().zip(&mut coverer.ladders).for_each(|(alike, ladder)| alike.push(ladder));
+        let mut alike = BTreeMap::<[usize; 3], Vec<&mut Ladder>>::new();
+        for coverer in coverers.iter_mut() {
+            let wanted = coverer.ladders.iter().map(|ladder| coverer.wants_rung(ladder)).collect_vec();
+            for (kinds, ladder) in coverer.ladders.iter_mut().enumerate().filter(|(index, _)| wanted[*index]) {
+                alike.entry([kinds, ladder.top().count, ladder.next_count()]).or_default().push(ladder);
+            }
         }
-        alike.into_par_iter().with_max_len(1).try_for_each(|ladders| add_rungs(ladders, 2 * lowest, descent))?;
-        open.into_par_iter().with_max_len(1).try_for_each(Coverer::review)?;
+        if alike.is_empty() {
+            return Ok(());
+        }
+        let alike = alike.into_iter().collect_vec().into_par_iter().with_max_len(1);
+        alike.try_for_each(|([.., count], ladders)| add_rungs(ladders, count, descent))?;
+        coverers.par_iter_mut().with_max_len(1).try_for_each(Coverer::review)?;
     }
 }
 
@@ -117,9 +121,11 @@ impl<'a> Coverer<'a> {
         }
     }
 
-    fn wants_rung(&self) -> bool {
-        let is_needed = self.rules.options.curve && !self.is_done_at(self.ladders[0].top().count);
-        self.ladders[0].top().count < self.count && (is_needed || !self.is_done_at(self.count))
+    fn wants_rung(&self, ladder: &Ladder) -> bool {
+        let top = ladder.top().count;
+        // Another ladder may yet meet a tolerance with fewer shapes, and a curve shows the counts below the answer.
+        let needs_all = self.rules.options.curve || self.rules.tolerance.is_some();
+        top < self.count && !self.is_done_at(if needs_all { top + 1 } else { self.count })
     }
 
     /// About the volume outside the solid, in the file's units, with one shape and on the highest rung within the count;
@@ -133,58 +139,47 @@ impl<'a> Coverer<'a> {
 
     /// How far `shapes` may protrude, in local units. Room is left for the facets of a round shape written as a mesh.
     fn tolerance(&self, shapes: &[Shape]) -> Option<f64> {
-        let tolerance = self.rules.subject.local_tolerance(self.rules.options.tolerance?);
+        let tolerance = self.rules.tolerance?;
         let facets = shapes.iter().map(|shape| shape.facet_reach(SEGMENTS)).fold(0.0, f64::max);
         Some(tolerance - facets.min(MOST_FOR_FACETS * tolerance))
     }
 
-    /// False if no tolerance is given.
-    fn meets_tolerance(&self, shapes: &[Shape]) -> bool {
-        self.tolerance(shapes).is_some_and(|tolerance| {
-            shapes.par_iter().all(|shape| protrusion_within(shape, self.rules.solid, tolerance).is_ok())
-        })
+    /// A point of each of `shapes` that reaches past the tolerance.
+    fn strays(&self, shapes: &[Shape]) -> Vec<Point> {
+        let tolerance = self.tolerance(shapes).unwrap_or(f64::INFINITY);
+        shapes.par_iter().filter_map(|shape| protrusion_within(shape, self.rules.solid, tolerance).err()).collect()
     }
 
-    /// The proof only grows shapes, so it is spared those that protrude too far already.
-    fn proven_within(&self, ladder: usize, draft: &Draft) -> Result<Option<Cover>> {
-        if !self.meets_tolerance(&draft.layout.shapes()) {
-            return Ok(None);
+    /// The top rung of a ladder if it meets the tolerance, or else its strays.
+    fn top_within(&self, ladder: &Ladder) -> Result<Result<Cover, Vec<Point>>> {
+        if let Some(exact) = ladder.exact(ladder.top().count).filter(|exact| self.strays(&exact.shapes).is_empty()) {
+            return Ok(Ok(exact.clone()));
         }
-        Ok(Some(self.ladders[ladder].prove(draft)?).filter(|cover| self.meets_tolerance(&cover.shapes)))
+        // The proof only grows shapes, so it is spared those that protrude too far already.
+        let strays = self.strays(&ladder.top().layout.shapes());
+        if !strays.is_empty() {
+            return Ok(Err(strays));
+        }
+        let cover = ladder.prove(ladder.top())?;
+        let strays = self.strays(&cover.shapes);
+        Ok(if strays.is_empty() { Ok(cover) } else { Err(strays) })
     }
 
-    /// Reports progress, and tests the newest rungs against the tolerance.
+    /// Reports progress, and tests new rungs against the tolerance.
     fn review(&mut self) -> Result<()> {
         let count = self.ladders[0].top().count;
         // A tolerance or a budget ends the climb at a count that is not known beforehand.
         let expected = self.rules.options.count.map_or(count as f64 + USUAL_COUNT, |most| most as f64);
         self.task.reach(CLIMBING_SHARE * count as f64 / expected);
-        for ladder in (0..self.ladders.len()).filter(|_| self.rules.options.tolerance.is_some()) {
-            let exact = self.ladders[ladder].exact(count).filter(|cover| self.meets_tolerance(&cover.shapes)).cloned();
-            let found = match exact {
-                Some(exact) => Some(exact),
-                None => self.proven_within(ladder, self.ladders[ladder].top())?,
-            };
-            let fewest = self.within.as_ref().map_or(usize::MAX, |(cover, _)| cover.shapes.len());
-            if let Some(cover) = found.filter(|cover| cover.shapes.len() < fewest) {
-                self.within = Some((cover, ladder));
+        for index in 0..self.ladders.len() {
+            if self.rules.tolerance.is_none() || self.ladders[index].strays.is_some() {
+                continue;
             }
-        }
-        self.use_fewer()
-    }
-
-    /// Bisects between the cover that meets the tolerance and the rung below it.
-    fn use_fewer(&mut self) -> Result<()> {
-        let Some((cover, ladder)) = self.within.as_ref().filter(|(cover, _)| cover.shapes.len() > 1) else {
-            return Ok(());
-        };
-        let (mut enough, ladder) = (cover.shapes.len(), *ladder);
-        let mut below = self.ladders[ladder].below(enough);
-        while enough > below.count + (enough / COUNT_PRECISION).max(1) {
-            let draft = self.ladders[ladder].between(&below, (below.count + enough) / 2)?;
-            match self.proven_within(ladder, &draft)? {
-                Some(cover) => (enough, self.within) = (cover.shapes.len(), Some((cover, ladder))),
-                None => below = draft,
+            let found = self.top_within(&self.ladders[index])?;
+            self.ladders[index].note_strays(found.as_ref().err().map_or(&[], Vec::as_slice));
+            let fewest = self.within.as_ref().map_or(usize::MAX, |(cover, _)| cover.shapes.len());
+            if let Some(cover) = found.ok().filter(|cover| cover.shapes.len() < fewest) {
+                self.within = Some((cover, index));
             }
         }
         Ok(())
@@ -217,7 +212,8 @@ impl<'a> Coverer<'a> {
         let margin = subject.local_length(options.margin);
         let shapes = self.finished(&cover);
         let known = known.filter(|_| margin <= 0.0).unwrap_or(f64::INFINITY);
-        let measures = subject.measure_reach(&shapes, Bracket { known, ..Bracket::default() }, cover.volume, cover.excess);
+        let measures =
+            subject.measure_reach(&shapes, Bracket { known, ..Bracket::default() }, cover.volume, cover.excess);
         let ladder = &self.ladders[ladder];
         let fit = subject.fit_of(self.kind, Method::Adam, &shapes, ladder.stages(&cover), margin, measures);
         Ok(Fit { seed: Some(options.descent.seed), trace: ladder.trace(), curve, ..fit })

@@ -27,6 +27,8 @@ pub struct Rules<'a> {
     pub room: f64,
     /// What the finished shapes are grown by.
     pub margin: f64,
+    /// What the shapes may use of it.
+    pub tolerance: Option<f64>,
 }
 
 impl<'a> Rules<'a> {
@@ -43,7 +45,17 @@ impl<'a> Rules<'a> {
         frames.truncate(2);
         let mirror = Mirror::of(solid, &directions, up);
         let margin = subject.local_length(options.margin);
-        Self { subject, solid, options, directions, frames, mirror, room: (-margin).max(0.0), margin: margin.max(0.0) }
+        Self {
+            subject,
+            solid,
+            options,
+            directions,
+            frames,
+            mirror,
+            room: (-margin).max(0.0),
+            margin: margin.max(0.0),
+            tolerance: options.tolerance.map(|tolerance| subject.local_tolerance(tolerance)),
+        }
     }
 
     /// The floor, unless none of `kinds` can be kept above it.

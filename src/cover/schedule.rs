@@ -56,7 +56,9 @@ impl Plan {
         let share = (count as f64 / FULL_WORK[0]).min(1.0);
         let for_few = if maker.kinds == [Primitive::Sphere] { share } else { TURNING_WORK * share.sqrt() };
         let for_many = TURNING_WORK * (FULL_WORK[1] / count as f64).powf(1.5);
-        let work = effort * for_few.min(for_many);
+        // One shape that strays fails a tolerance, so there luck does not even out.
+        let least = if maker.rules.options.tolerance.is_some() { 1.0 } else { 0.0 };
+        let work = effort * for_few.min(for_many.max(least));
         let growth = (count - below) as f64 / below as f64;
         let attempts = if count as f64 > FULL_WORK[1] { 1.0 } else { 2.0 };
         let stretched = |phase: Phase| Phase { length: phase.length * work.sqrt().max(0.25), ..phase };

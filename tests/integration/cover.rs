@@ -84,6 +84,16 @@ fn a_tolerance_is_kept() {
 }
 
 #[test]
+fn boxes_meet_a_fine_tolerance_on_a_round_part() {
+    let fit = cover_of(&solids::ring(), "box", "--tolerance 4%");
+    assert!(
+        fit.shapes.len() <= 64 && solids::protrusion(&fit.shapes, &solids::ring()) <= 0.04 * 2.7,
+        "{}",
+        fit.shapes.len()
+    );
+}
+
+#[test]
 fn the_count_wins_over_the_tolerance_and_fewer_are_used_when_fewer_do() {
     let with = |percent: u32| cover("ell", &ell(), Kind::Sphere, &format!("--count 3 --tolerance {percent}%"));
     assert!(with(1).protrusion.unwrap() > 0.02);

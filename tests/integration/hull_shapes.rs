@@ -157,7 +157,10 @@ fn a_ball_that_needs_more_vertices_is_cut_in_a_few() {
 
 #[test]
 fn a_margin_far_wider_than_a_needle_takes_one_hull() {
-    let needle = models::moved(&models::prism(&models::polygon(12, 5e-6), 0.5), &models::random_pose(&mut fastrand::Rng::with_seed(1)));
+    let needle = models::moved(
+        &models::prism(&models::polygon(12, 5e-6), 0.5),
+        &models::random_pose(&mut fastrand::Rng::with_seed(1)),
+    );
     let fit = decompose("needle", &needle, "--margin 0.02");
     assert!(fit.shapes.len() == 1 && fit.protrusion < Some(0.04), "{:?}", fit.protrusion);
     assert!(solids::protrusion(&fit.shapes, &needle) <= fit.protrusion.unwrap());
