@@ -46,7 +46,7 @@ pub struct Attempt<'a> {
     pub stances: Vec<Stance>,
     /// Three times the shapes' volume over their area: a sphere's radius, or one and a half times a board's thickness.
     pub radius: f64,
-    /// Shapes move less if they fit closely, or if few were added.
+    /// Shapes that fit closely move less.
     pub looseness: f64,
     /// Its descents so far, if they are traced.
     pub legs: Vec<Leg>,
@@ -170,15 +170,17 @@ fn pulls(samples: &Samples, gauges: &[Gauge], members: usize, give: f64) -> Pull
     let (loads, least) = (vec![Vec::new(); members], f64::MIN_POSITIVE);
     let mut pulls = Pulls { loads, worst: Vec::new(), squares: least, cubes: least };
     let mut shares = Vec::new();
-    samples.for_each_worst(gauges, give, |found @ Worst { point, distance, .. }, near| {
+    samples.for_each_worst(gauges, give, |found @ Worst { point, distance, depth, .. }, near| {
         pulls.worst.push(found);
-        if distance > 0.0 {
-            pulls.squares += distance.powi(2);
-            pulls.cubes += distance.powi(3);
+        // Wanting depth is never worse than sticking out as far as others do.
+        let miss = distance.max((distance + depth).min(give));
+        if miss > 0.0 {
+            pulls.squares += miss.powi(2);
+            pulls.cubes += miss.powi(3);
             // In a valley between shapes, each of them is pulled.
             let all = near.iter().map(|&shape| (shape, 1.0 - (gauges[shape].at(&point) - distance) / give));
             shares.extend(all.filter(|share| share.1 > 0.0));
-            let force = distance * distance / shares.iter().map(|share| share.1).sum::<f64>();
+            let force = miss * miss / shares.iter().map(|share| share.1).sum::<f64>();
             for (shape, share) in shares.drain(..).filter(|share| share.0 < members) {
                 pulls.loads[shape].push((point, force * share));
             }

@@ -185,7 +185,9 @@ impl<'a> Ladder<'a> {
         let tolerance = rules.options.tolerance.map(|tolerance| rules.subject.local_length(tolerance));
         let share_outside = (1.0 - self.solid_volume / below.volume).max(0.0);
         let growth = (count - below.count) as f64 / below.count as f64;
-        let looseness = (share_outside / USUAL_EXCESS).sqrt().clamp(0.25, 1.3) * growth.cbrt();
+        // A small step towards a tolerance must not stir up the shapes that meet it.
+        let gentleness = if tolerance.is_some() { growth.cbrt() } else { 1.0 };
+        let looseness = (share_outside / USUAL_EXCESS).sqrt().clamp(0.5, 1.3) * gentleness;
         let attempt = |layout: Layout| Attempt {
             maker: self.maker,
             layout,

@@ -14,6 +14,8 @@ const POINTS: [usize; 2] = [2000, 350];
 /// Blocks of a patch that never change. One more holds points that climb towards the patch's worst spot.
 const FIXED_BLOCKS: usize = 2;
 const PATCH_POINTS: usize = FIXED_BLOCKS * LANES;
+/// Points well inside the solid are drawn this share of their patch's radius into a shape. Overlap there costs nothing.
+const DEPTH: f64 = 0.3;
 /// Patches that share one list of the shapes near them.
 const GROUP: usize = LANES * LANES;
 
@@ -22,6 +24,8 @@ struct Patch {
     blocks: [Block; FIXED_BLOCKS + 1],
     radius: f64,
     is_inner: bool,
+    /// A ball of this radius around each of its points is inside the solid.
+    depth: f64,
 }
 
 /// The point of a patch that is farthest from being covered.
@@ -30,6 +34,8 @@ pub struct Worst {
     pub point: Point,
     /// To the nearest shape; negative if it is covered.
     pub distance: f64,
+    /// How deep in a shape it should be, for the gaps between samples to be covered too.
+    pub depth: f64,
     patch: usize,
     /// The climbing point that is best covered, and so least worth keeping.
     spare_lane: usize,
@@ -81,6 +87,11 @@ impl Samples {
         for (mut points, is_inner) in [([even, on_edges, corners].concat(), false), (inner, true)] {
             gather(&mut points, is_inner, &mut patches);
         }
+        for patch in patches.iter_mut().filter(|patch| patch.is_inner) {
+            let center = patch.bounds().center();
+            let clearance = (solid.closest(&center, skin[0][0]) - center).norm() - patch.radius;
+            patch.depth = clearance.clamp(0.0, DEPTH * patch.radius);
+        }
         let center = |patch: usize| patches[patch.min(patches.len() - 1)].bounds().center();
         let centers = (0..patches.len().div_ceil(LANES))
             .map(|block| Block::from_fn(|lane| center(block * LANES + lane)))
@@ -122,7 +133,8 @@ impl Samples {
             }
             for (index, patch) in self.patches.iter().enumerate().skip(group * GROUP).take(GROUP) {
                 let least = leasts[index % GROUP];
-                if least + patch.radius < -depth {
+                let wanted = if depth > 0.0 { patch.depth } else { 0.0 };
+                if least + patch.radius < -depth - wanted {
                     continue;
                 }
                 let is_near = |at: &usize| distances[*at].as_flattened()[index % GROUP] <= least + 2.0 * patch.radius;
@@ -133,10 +145,10 @@ impl Samples {
                 let higher =
                     |best: (usize, f64), (at, &value): (usize, &f64)| if value > best.1 { (at, value) } else { best };
                 let (at, distance) = values.as_flattened().iter().enumerate().fold((0, f64::NEG_INFINITY), higher);
-                if distance >= -depth {
+                if distance >= -depth - wanted {
                     let spare_lane = values[FIXED_BLOCKS].iter().position_min_by(|a, b| a.total_cmp(b)).unwrap_or(0);
                     let point = patch.blocks[at / LANES].get(at % LANES);
-                    visit(Worst { point, distance, patch: index, spare_lane }, &near);
+                    visit(Worst { point, distance, depth: wanted, patch: index, spare_lane }, &near);
                 }
             }
         }
@@ -177,6 +189,6 @@ fn gather(points: &mut [Point], is_inner: bool, patches: &mut Vec<Patch>) {
         gather(high, is_inner, patches);
     } else if !points.is_empty() {
         let blocks = std::array::from_fn(|block| Block::from_fn(|lane| points[(block * LANES + lane) % points.len()]));
-        patches.push(Patch { blocks, radius: 0.6 * bounds.extents().norm(), is_inner });
+        patches.push(Patch { blocks, radius: 0.6 * bounds.extents().norm(), is_inner, depth: 0.0 });
     }
 }

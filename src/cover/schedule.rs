@@ -55,20 +55,22 @@ impl Plan {
         let effort = maker.rules.options.effort;
         let share = (count as f64 / FULL_WORK[0]).min(1.0);
         let for_few = if maker.kinds == [Primitive::Sphere] { share } else { TURNING_WORK * share.sqrt() };
-        let for_many = TURNING_WORK * (FULL_WORK[1] / count as f64).powf(1.5);
+        let for_many = TURNING_WORK * (FULL_WORK[1] / count as f64).powf(0.7);
         // One shape that strays fails a tolerance, so there luck does not even out.
         let least = if maker.rules.options.tolerance.is_some() { 1.0 } else { 0.0 };
         let work = effort * for_few.min(for_many.max(least));
         let growth = (count - below) as f64 / below as f64;
-        let attempts = if count as f64 > FULL_WORK[1] { 1.0 } else { 2.0 };
-        let stretched = |phase: Phase| Phase { length: phase.length * work.sqrt().max(0.25), ..phase };
+        // With one attempt there is nothing to choose between rounds, so they are fewer and longer.
+        let (attempts, longer) = if count as f64 > FULL_WORK[1] { (1.0, 1.5) } else { (2.0, 1.0) };
+        let stretched =
+            |phase: Phase, factor: f64| Phase { length: phase.length * factor * work.sqrt().max(0.25), ..phase };
         Self {
-            rounds: ((ROUNDS * work.powf(0.35) * growth.sqrt()).round() as usize).clamp(1, count - below),
+            rounds: ((ROUNDS / longer * work.powf(0.35) * growth.sqrt()).round() as usize).clamp(1, count - below),
             // The part's structure joins in the last round, and flat shapes often gain by moving one of it.
             retries: usize::from(work >= 1.0 && maker.kinds.iter().any(|kind| kind.can_stand())),
             attempts: (attempts * effort.powf(0.15)).round().max(1.0) as usize,
-            explore: stretched(EXPLORE),
-            settle: stretched(SETTLE),
+            explore: stretched(EXPLORE, longer),
+            settle: stretched(SETTLE, 1.0),
         }
     }
 }

@@ -125,10 +125,11 @@ impl<'a> Cutter<'a> {
         let depth = self.rules.thickness() / 2.0;
         let total: f64 = self.chunks.iter().map(|chunk| chunk.area).sum();
         let is_sheet = |plane: &Plane| {
+            let [low, high] = self.span(&plane.normal);
             let polygons = self.chunks.iter().flat_map(|chunk| chunk.piece.polygons());
             let peeled = polygons.filter(|polygon| polygon.iter().all(|corner| plane.height(corner) > 0.0));
             let area: f64 = peeled.map(|corners| polygon::area(corners).norm()).sum();
-            (LEAST_PEELED * total..(1.0 - LEAST_PEELED) * total).contains(&area)
+            high - low > self.rules.tolerance && (LEAST_PEELED * total..(1.0 - LEAST_PEELED) * total).contains(&area)
         };
         let planes = wrap::large_faces(&self.hull).into_iter();
         planes.map(|face| Plane { offset: face.offset - depth, ..face }).filter(is_sheet).collect()

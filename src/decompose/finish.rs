@@ -117,9 +117,11 @@ fn prove(hull: &Mesh, seen: f64, keep_out: &KeepOut, rules: &Rules) -> Result<Pr
     }
 }
 
-/// A `wrap` that strays only where it rounds a wide margin. No cut would help, since each piece has as much to round.
+/// A `wrap` that strays only where it rounds a margin that is wider than the hull. No cut would help, since each piece has as much to round.
 fn with_rough_margin(wrap: Shape, exact: &Shape, rules: &Rules) -> Option<Proven> {
-    if rules.margin < WIDE_MARGIN * rules.tolerance {
+    let half = exact.oriented_bounds().half_extents;
+    let width = 2.0 * (half.sum() - half.min() - half.max());
+    if rules.margin < width.max(WIDE_MARGIN * rules.tolerance) {
         return None;
     }
     let own = protrusion_within(exact, rules.solid, rules.tolerance).ok()?;
