@@ -11,6 +11,7 @@ mod grower;
 mod history;
 mod ladder;
 mod layout;
+mod loads;
 mod mirror;
 mod moves;
 mod overhang;

@@ -53,7 +53,8 @@ pub fn most(options: &FitOptions) -> usize {
     options.count.unwrap_or(if options.budget.is_some() { limits::SHAPES } else { MOST_FOR_TOLERANCE })
 }
 
-/// Climbs every ladder until it reaches its coverer's count, or needs no more shapes. Parts that take the same step do so together.
+/// Climbs every ladder until it reaches its coverer's count, or needs no more shapes.
+/// Parts that take the same step do so together.
 pub fn climb(coverers: &mut [Coverer], descent: &Descent) -> Result<()> {
     loop {
         let mut alike = BTreeMap::<[usize; 3], Vec<&mut Ladder>>::new();

@@ -168,3 +168,11 @@ def test_what_was_assumed_becomes_a_warning():
         assert caught[0].filename == __file__
     part = snugfit.fit(POINTS, "sphere", scale=0.5, up="x").to_dict()["parts"][0]
     assert part["max"] == pytest.approx(POINTS.max(axis=0) / 2)
+
+
+def test_a_mixture_stands_upright_with_a_negative_margin():
+    chair = ROOT / "examples/models/chair.obj"
+    report = snugfit.fit(chair, "box+cylinder", count=12, upright=True, margin="-0.2%").to_dict()
+    (fit,) = report["parts"][0]["fits"]
+    assert report["settings"]["mix"] == ["cylinder", "box"] and fit["kind"] == "mixed"
+    assert fit["upright"] and not fit["encloses"] and {shape["type"] for shape in fit["shapes"]} == {"box", "cylinder"}
