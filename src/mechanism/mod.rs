@@ -122,4 +122,21 @@ impl<'a> Mechanism<'a> {
         }
         self_collision::Links::new(&self.shapes()).ignored_pairs(&self.robot)
     }
+
+    /// One for each of a robot's ignored pairs whose links can really collide. `model_of` gives a link's mesh by its name.
+    pub fn notes_on_blind_pairs<'m>(&self, model_of: impl Fn(&str) -> Option<&'m Mesh>) -> Vec<String> {
+        if self.robot.urdf.is_none() {
+            return Vec::new();
+        }
+        let meshes: Vec<_> = self.robot.links.iter().map(|link| model_of(&link.name)).collect();
+        let note = |(pair, share): ([usize; 2], f64)| {
+            let [first, second] = pair.map(|link| printable(&self.robot.links[link].name));
+            format!(
+                "collisions of `{first}` with `{second}` will be missed: their shapes always touch, so the pair is \
+                 ignored, but their meshes meet in only {:.1}% of poses; give them more or tighter shapes",
+                100.0 * share
+            )
+        };
+        self_collision::Links::new(&self.shapes()).blind_pairs(&self.robot, &meshes).into_iter().map(note).collect()
+    }
 }

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::robot::Robot;
-use super::self_collision::Links;
+use super::self_collision::{Links, Relation};
 use crate::geom::Mesh;
 use crate::query::{Surface, surfaces_meet};
 use crate::shape::{Kind, Shape};
@@ -32,8 +32,11 @@ pub struct FalseCollisions {
 /// Each link of `robot` has its entry in `meshes` and in `shapes`.
 pub fn false_collisions(robot: &Robot, kind: Kind, meshes: &[Option<&Mesh>], shapes: &[Vec<Shape>]) -> FalseCollisions {
     let links = Links::new(shapes);
-    let pairs: Vec<[usize; 2]> =
-        links.pairs(robot).into_iter().filter_map(|(pair, is_ignored)| (!is_ignored).then_some(pair)).collect();
+    let pairs: Vec<[usize; 2]> = links
+        .pairs(robot)
+        .into_iter()
+        .filter_map(|(pair, relation)| (relation == Relation::Checked).then_some(pair))
+        .collect();
     let surfaces: Vec<OnceLock<Option<Surface>>> = meshes.iter().map(|_| OnceLock::new()).collect();
     let surface = |link: usize| surfaces[link].get_or_init(|| Surface::new(meshes[link]?)).as_ref();
     let judge = |poses: &Vec<crate::Pose>| {

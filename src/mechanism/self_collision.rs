@@ -4,13 +4,23 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::robot::Robot;
-use crate::geom::{Aabb, Pose};
-use crate::query::contact;
+use crate::geom::{Aabb, Mesh, Pose};
+use crate::query::{Surface, contact, surfaces_meet};
 use crate::shape::{Shape, Sphere};
 
 const POSES: usize = 200;
 /// A pair that touches in all but this many of those poses always touches, for all that a planner can do.
 const MOST_MISSES: usize = 4;
+
+/// Whether two links are worth checking for collisions.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Relation {
+    Checked,
+    /// Fixed to each other, or on the two sides of a joint.
+    Adjacent,
+    /// Their shapes are.
+    AlwaysTouching,
+}
 
 /// The shapes of each link, in its frame.
 pub struct Links<'a> {
@@ -42,9 +52,8 @@ impl<'a> Links<'a> {
             && pairs.any(|(a, b)| near(a, b) && contact(&ours[a], &theirs[b].moved(&relative)).distance <= 0.0)
     }
 
-    /// Every pair of links that both have shapes, each with whether it is not worth checking: fixed to
-    /// each other, adjacent, or always touching.
-    pub fn pairs(&self, robot: &Robot) -> Vec<([usize; 2], bool)> {
+    /// Every pair of links that both have shapes.
+    pub fn pairs(&self, robot: &Robot) -> Vec<([usize; 2], Relation)> {
         let solid = (0..self.shapes.len()).filter(|&link| !self.shapes[link].is_empty()).collect_vec();
         let bodies: foldhash::HashSet<usize> = solid.iter().map(|&link| robot.rigid_root(link)).collect();
         // Links with no shapes often stand between two that meet, as in a wrist of several joints.
@@ -56,13 +65,35 @@ impl<'a> Links<'a> {
         let judge = |pair @ [first, second]: [usize; 2]| {
             let ((first, above_first), (second, above_second)) = (families[first], families[second]);
             let is_adjacent = first == second || above_first == Some(second) || above_second == Some(first);
-            (pair, is_adjacent || samples.iter().filter(|poses| !self.touch(pair, poses)).nth(MOST_MISSES).is_none())
+            if is_adjacent {
+                return (pair, Relation::Adjacent);
+            }
+            let parts = samples.iter().filter(|poses| !self.touch(pair, poses)).nth(MOST_MISSES).is_some();
+            (pair, if parts { Relation::Checked } else { Relation::AlwaysTouching })
         };
         solid.into_iter().array_combinations().collect_vec().into_par_iter().map(judge).collect()
     }
 
     /// The pairs that [`pairs`](Self::pairs) finds not worth checking.
     pub fn ignored_pairs(&self, robot: &Robot) -> Vec<[usize; 2]> {
-        self.pairs(robot).into_iter().filter_map(|(pair, is_ignored)| is_ignored.then_some(pair)).collect()
+        self.pairs(robot)
+            .into_iter()
+            .filter_map(|(pair, relation)| (relation != Relation::Checked).then_some(pair))
+            .collect()
+    }
+
+    /// The pairs whose shapes always touch though their `meshes` meet only sometimes, with the share of poses in which they do.
+    pub fn blind_pairs(&self, robot: &Robot, meshes: &[Option<&Mesh>]) -> Vec<([usize; 2], f64)> {
+        let samples = robot.sample_poses(POSES);
+        let blind = |([first, second], relation): ([usize; 2], Relation)| {
+            if relation != Relation::AlwaysTouching {
+                return None;
+            }
+            let (ours, theirs) = (Surface::new(meshes[first]?)?, Surface::new(meshes[second]?)?);
+            let meet = |poses: &&Vec<Pose>| surfaces_meet((&ours, &poses[first]), (&theirs, &poses[second]));
+            let meetings = samples.par_iter().filter(meet).count();
+            (1..POSES - MOST_MISSES).contains(&meetings).then(|| ([first, second], meetings as f64 / POSES as f64))
+        };
+        self.pairs(robot).into_iter().filter_map(blind).collect()
     }
 }

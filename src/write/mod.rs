@@ -132,6 +132,7 @@ pub fn render(report: &Report, scene: Option<&Scene>, path: &Path, options: &Exp
     let mut export = Export::default();
     let notes = &mut export.notes;
     let objects = Objects { report, scene, options };
+    let model_of = |name: &str| Some(&scene?.parts.iter().find(|part| part.name == name)?.mesh);
     let bytes = match options.format_of(path)? {
         Format::Json | Format::Jsonl => (report.to_json() + "\n").into(),
         Format::Csv => records(&report.rows(), Format::Csv, true)?,
@@ -143,7 +144,9 @@ pub fn render(report: &Report, scene: Option<&Scene>, path: &Path, options: &Exp
         Format::Stl => mesh::stl(mesh::world_meshes(&mesh::STL.bodies(report, notes), &mesh::STL, notes)),
         Format::Mjcf => {
             let bodies = objects.weighed(&mjcf::TARGET, 1.0, notes)?;
-            mjcf::write(&objects.mechanism(&bodies)?, objects.stands_along(), path, options, notes).into()
+            let mechanism = objects.mechanism(&bodies)?;
+            notes.extend(mechanism.notes_on_blind_pairs(model_of));
+            mjcf::write(&mechanism, objects.stands_along(), path, options, notes).into()
         }
         Format::Urdf => {
             let bodies = objects.for_urdf(&urdf::TARGET, notes)?;
@@ -158,7 +161,9 @@ pub fn render(report: &Report, scene: Option<&Scene>, path: &Path, options: &Exp
         }
         Format::Curobo => {
             let bodies = curobo::TARGET.bodies(report, notes);
-            curobo::write(&objects.mechanism(&bodies)?, options.attached_object.as_deref())?.into()
+            let mechanism = objects.mechanism(&bodies)?;
+            notes.extend(mechanism.notes_on_blind_pairs(model_of));
+            curobo::write(&mechanism, options.attached_object.as_deref())?.into()
         }
     };
     export.files.push((path.into(), bytes));

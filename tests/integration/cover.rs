@@ -306,6 +306,20 @@ fn a_robot_reports_the_free_poses_that_its_shapes_reject() {
 }
 
 #[test]
+fn an_export_names_a_pair_that_can_meet_but_is_ignored() {
+    let folder = swing(-0.05);
+    // Balls around two long bars always overlap, though the bars cross only now and then.
+    folder.write("wall.obj", obj(&cuboid([0.1, 3.0, 0.1])));
+    folder.write("bar.obj", obj(&cuboid([1.0, 0.1, 0.1])));
+    for output in ["swing.xml", "swing.yml"] {
+        let run = folder.run(&format!("fit swing.urdf --shape sphere -o {output}")).ok();
+        assert!(run.stderr.contains("`wall` with `bar` will be missed"), "{run:?}");
+    }
+    let run = folder.run("fit swing.urdf --shape box -o swing.xml").ok();
+    assert!(!run.stderr.contains("missed"), "{run:?}");
+}
+
+#[test]
 fn every_format_and_chart_takes_a_cover() {
     let folder = Folder::with("ell.obj", obj(&ell()));
     let charts = "--curve curve.svg --plot descent.svg --preview cover.png";
