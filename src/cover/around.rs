@@ -2,8 +2,7 @@
 
 use super::rules::Rules;
 use crate::fit::along::thinnest_along;
-use crate::fit::{pca_shape, polish};
-use crate::geom::pca::Principal;
+use crate::fit::{polish, welzl};
 use crate::geom::scan::PointSet;
 use crate::geom::{Aabb, Keyed, Matrix, Point, Vector};
 use crate::shape::{Convex, Cuboid, Primitive, Shape};
@@ -76,12 +75,7 @@ impl Maker<'_> {
     /// Along one of `frames`, or of the part's own.
     pub fn along(&self, kind: Primitive, points: &PointSet, frames: &[Matrix]) -> Shape {
         if kind == Primitive::Sphere {
-            return polish::descend(
-                &pca_shape(kind, &Principal { center: points.get(0), axes: frames[0] }, points),
-                points,
-                0.0,
-                None,
-            );
+            return welzl(points, points.get(0)).0;
         }
         let mut shapes = Vec::new();
         let mut tried: Vec<&Matrix> = Vec::new();

@@ -18,7 +18,7 @@ mod seeds;
 use rayon::prelude::*;
 
 pub(crate) use adam::fit_clouds;
-pub(crate) use analytic::{capsule_on_line, pca_shape};
+pub(crate) use analytic::{capsule_on_line, welzl};
 #[cfg(feature = "plot")]
 pub(crate) use landscape::Landscape;
 pub use options::FitOptions;

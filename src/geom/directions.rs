@@ -13,6 +13,9 @@ const MOST_FROM_FACES: usize = 8;
 /// The cosine or the sine, whichever is small, up to which two directions are square or parallel.
 pub const SQUARE: f64 = 1e-4;
 
+/// Of about unit length, and square to no model.
+pub const OBLIQUE: Vector = Vector::new(0.531, 0.377, 0.759);
+
 /// A normal's cell in a grid, for gathering faces that lie alike.
 pub fn normal_key(normal: &Vector) -> [i32; 3] {
     normal.map(|value| (value * NORMAL_STEPS).round() as i32).into()
@@ -42,11 +45,10 @@ pub struct Directions(Vec<Vector>);
 impl Directions {
     /// Of faces that are given by their normals, each as long as its face is large.
     pub fn of_faces(faces: impl Iterator<Item = Vector>) -> Self {
-        // No model is square to this, so opposite faces agree on a side.
-        let side = Vector::new(0.531, 0.377, 0.759);
         let (mut sums, mut total) = (HashMap::<[i32; 3], Vector>::default(), 0.0);
         for face in faces.filter(|face| face.norm_squared() > 0.0) {
-            let face = face * face.dot(&side).signum();
+            // Opposite faces count as one.
+            let face = face * face.dot(&OBLIQUE).signum();
             *sums.entry(normal_key(&face.normalize())).or_default() += face;
             total += face.norm();
         }

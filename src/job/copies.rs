@@ -5,7 +5,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use crate::Length;
-use crate::geom::directions::frame_of;
+use crate::geom::directions::{OBLIQUE, frame_of};
 use crate::geom::pca::Principal;
 use crate::geom::{Keyed, Matrix, Mesh, Point, Pose, Vector, distinct, middle_of};
 use crate::report::Fit;
@@ -104,21 +104,18 @@ fn is_close(a: f64, b: f64) -> bool {
 struct Outline {
     /// In the mesh's order.
     vertices: Vec<Point>,
-    /// By their height along [`ACROSS`].
+    /// By their height along [`OBLIQUE`].
     marks: Vec<Keyed<Point>>,
     principal: Principal,
     area: f64,
     size: f64,
 }
 
-/// Of about unit length, and square to no model.
-const ACROSS: Vector = Vector::new(0.531, 0.377, 0.759);
-
 impl Outline {
     fn of(mesh: &Mesh) -> Option<Self> {
         let vertices = distinct(mesh.vertices());
         let marks = vertices.iter().copied().chain(mesh.faces().map(|face| middle_of(&face)));
-        let marks = marks.map(|point| Keyed(ACROSS.dot(&point), point)).sorted().collect();
+        let marks = marks.map(|point| Keyed(OBLIQUE.dot(&point), point)).sorted().collect();
         Some(Self {
             vertices,
             marks,
@@ -166,7 +163,7 @@ impl Outline {
         for (from, to, motion) in [(self, other, *motion), (other, self, motion.inverse())] {
             for Keyed(_, mark) in &from.marks {
                 let moved = motion.apply(mark);
-                let height = ACROSS.dot(&moved);
+                let height = OBLIQUE.dot(&moved);
                 let near = &to.marks[to.marks.partition_point(|mark| mark.0 < height - 2.0 * most)..];
                 let near = near.iter().take_while(|mark| mark.0 <= height + 2.0 * most);
                 error =
